@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Where the programs under test and their peers are, and how to run them.
+
+PERF_FDO_BUILD names the build folder, and LLVM_BIN the folder of the LLVM 22 tools.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+PROGRAMS = TOP / "tests" / "programs"
+BUILD = Path(os.environ.get("PERF_FDO_BUILD") or TOP / "build").resolve()
+PERF_FDO = BUILD / "perf-fdo"
+EMULATOR = TOP / "scripts" / "perf-fdo-emulate"
+QEMU = "qemu-x86_64"
+
+LLVM_BIN = Path(os.environ.get("LLVM_BIN") or "/usr/lib/llvm-22/bin")
+CLANG = LLVM_BIN / "clang"
+CLANGXX = LLVM_BIN / "clang++"
+LLD = LLVM_BIN / "ld.lld"
+LLVM_BOLT = LLVM_BIN / "llvm-bolt"
+LLVM_PROFDATA = LLVM_BIN / "llvm-profdata"
+LLVM_PROFGEN = LLVM_BIN / "llvm-profgen"
+PERF2BOLT = LLVM_BIN / "perf2bolt"
+
+
+def require(*tools):
+    """Skip the running test unless each tool, a path or a name on PATH, is installed."""
+    for tool in tools:
+        if not shutil.which(tool):
+            raise unittest.SkipTest(f"{tool} is not installed")
+
+
+def _last_words(stderr):
+    if isinstance(stderr, bytes):
+        stderr = stderr.decode(errors="replace")
+    return (stderr or "")[-4000:]
+
+
+def run(*args, status=0, timeout=120, text=True, **options):
+    """Run a command and return its CompletedProcess, with stdout and stderr captured.
+
+    Fails, showing stderr, on a timeout or an exit status other than `status` (None accepts any).
+    Other options go to subprocess.run().
+    """
+    command = [str(arg) for arg in args]
+    options.setdefault("stdout", subprocess.PIPE)
+    options.setdefault("stderr", subprocess.PIPE)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    if text:
+        options.setdefault("errors", "replace")
+    try:
+        result = subprocess.run(command, timeout=timeout, text=text, **options)
+    except subprocess.TimeoutExpired as error:
+        raise AssertionError(f"{shlex.join(command)}: still running after {timeout} s\n"
+                             f"{_last_words(error.stderr)}") from None
+    if status is not None and result.returncode != status:
+        raise AssertionError(f"{shlex.join(command)}: exit status {result.returncode}, "
+                             f"expected {status}\n{_last_words(result.stderr)}")
+    return result
+
+
+def perf_fdo(*args, **options):
+    """Run perf-fdo as run() does. Its absence is a failure, never a skip."""
+    return run(PERF_FDO, *args, **options)
+
+
+def emulate(*command, output=None, depth=None, period=None, max_samples=None, stats=None,
+            **options):
+    """Run a command under the branch-stack emulator, as run() does.
+
+    `output` is a perf.data file to write, or "-" for a pipe-mode stream in the result's stdout.
+    """
+    require(QEMU)
+    flags = {"-o": output, "--depth": depth, "--period": period, "--max-samples": max_samples,
+             "--stats": stats}
+    args = [word for flag, value in flags.items() if value is not None for word in (flag, value)]
+    options.setdefault("text", output != "-")
+    return run(EMULATOR, *args, "--", *command, **options)
+
+
+def taken_branches(*command, **options):
+    """Return a command's stdout and the exact number of branches that it takes."""
+    with tempfile.TemporaryDirectory(prefix="perf-fdo-") as folder:
+        stats = Path(folder) / "stats"
+        stdout = emulate(*command, stats=stats, **options).stdout
+        figures = dict(line.split() for line in stats.read_text().splitlines())
+    return stdout, int(figures["taken-branches"])
+
+
+class TestCase(unittest.TestCase):
+    """A test with an empty folder of its own, self.tmp."""
+
+    def setUp(self):
+        super().setUp()
+        folder = tempfile.TemporaryDirectory(prefix="perf-fdo-")
+        self.addCleanup(folder.cleanup)
+        self.tmp = Path(folder.name)
