@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the emulator needs from an ELF file's program headers. */
+#ifndef EMULATOR_IMAGE_H
+#define EMULATOR_IMAGE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#define IMAGE_MAX_SEGMENTS 16
+#define BUILD_ID_MAX 20
+
+struct segment {
+	uint64_t address, offset, size;
+	uint32_t prot;
+};
+
+struct image {
+	struct stat stat;
+	uint64_t entry;
+	char interpreter[PATH_MAX]; /* empty in a static program */
+	struct segment code[IMAGE_MAX_SEGMENTS]; /* in address order */
+	size_t nr_code;
+	uint8_t build_id[BUILD_ID_MAX];
+	size_t build_id_size; /* zero without one */
+};
+
+/* False unless @path is a readable x86-64 ELF file with code. */
+bool image__read(struct image *image, const char *path);
+
+#endif /* EMULATOR_IMAGE_H */

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Builds perf records in memory. All carry the fields of RECORD_SAMPLE_TYPE;
+ * the time is filled in last, when the record gets its place in the stream.
+ */
+#ifndef EMULATOR_RECORD_H
+#define EMULATOR_RECORD_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RECORD_SAMPLE_TYPE \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_BRANCH_STACK)
+
+/* Room for the deepest stack and the longest path. */
+#define RECORD_MAX_SIZE 32768
+
+struct record {
+	union {
+		struct perf_event_header header;
+		uint8_t bytes[RECORD_MAX_SIZE];
+	};
+};
+
+struct task_id {
+	uint32_t pid, tid;
+};
+
+/* The body of an MMAP2 record; the path follows. */
+struct mapping {
+	uint64_t start, size, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t prot, flags;
+};
+
+void record__start(struct record *record, uint32_t type, uint16_t misc);
+void record__add(struct record *record, const void *data, size_t size);
+void record__add_u32(struct record *record, uint32_t value);
+void record__add_u64(struct record *record, uint64_t value);
+/* Adds @text and at least one NUL, up to a multiple of @align bytes. */
+void record__add_text(struct record *record, const char *text, size_t align);
+/* Pads the record to a multiple of eight bytes. */
+void record__align(struct record *record);
+
+/* The caller adds the @nr branch entries. */
+void record__sample(struct record *record, struct task_id task, uint64_t ip, uint64_t nr);
+void record__comm(struct record *record, struct task_id task, const char *name, bool exec);
+void record__mmap(struct record *record, struct task_id task, const struct mapping *mapping,
+		  const char *path);
+void record__fork(struct record *record, struct task_id task, struct task_id parent);
+void record__exit(struct record *record, struct task_id task, struct task_id parent);
+
+/* Sets the time to now, but later than @previous, and returns it. */
+uint64_t record__stamp(struct record *record, uint64_t previous);
+
+/* The path in an MMAP2 record. */
+const char *record__mmap_path(const struct record *record);
+
+#endif /* EMULATOR_RECORD_H */

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void complain(const char *format, ...)
+{
+	va_list args;
+
+	fputs("perf-fdo-emulate: ", stderr);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		die("out of memory");
+	return memory;
+}
+
+void *xzalloc(size_t size)
+{
+	return checked(calloc(1, size));
+}
+
+void *xrealloc(void *old, size_t size)
+{
+	return checked(realloc(old, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return checked(strdup(text));
+}

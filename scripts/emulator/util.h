@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Messages and allocation. The emulator is a test tool, so it may just exit. */
+#ifndef EMULATOR_UTIL_H
+#define EMULATOR_UTIL_H
+
+#include <stddef.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#define die(...) (complain(__VA_ARGS__), _exit(1))
+
+/* These never return NULL. */
+void *xzalloc(size_t size);
+void *xrealloc(void *old, size_t size);
+char *xstrdup(const char *text);
+
+#endif /* EMULATOR_UTIL_H */
