@@ -18,15 +18,16 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+# gcc gives some functions no linkage name, and their plain names hold spaces and colons.
+_TARGET = re.compile(r"(.+?):(\d+)(?: |$)")
 _FDATA_PLACE = r"[0-2] ((?:\\.|[^ \\])+) ([0-9a-f]+)"
 _FDATA_LINE = re.compile(rf"{_FDATA_PLACE} {_FDATA_PLACE} (\d+) (\d+)")
 
 
 def _add_body_line(profile, key, text):
-    count, *targets = text.split()
+    count, _, targets = text.partition(" ")
     profile["body"][key] += int(count)
-    for target in targets:
-        callee, calls = target.rsplit(":", 1)
+    for callee, calls in _TARGET.findall(targets):
         profile["targets"][key + (callee,)] += int(calls)
 
 

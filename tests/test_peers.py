@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""On clean recordings, perf-fdo's profiles are those of llvm-profgen and perf2bolt."""
+
+from lib import builds, profiles, tools
+
+
+class Comparison(tools.TestCase):
+    def assert_agree(self, ours, theirs, least):
+        for table, overlap in profiles.overlaps(ours, theirs).items():
+            self.assertGreaterEqual(overlap, least, f"{table}, ours beside theirs:\n" +
+                                    profiles.differences(ours[table], theirs[table]))
+
+    def assert_filled(self, profile, *tables):
+        """Empty tables would agree with each other."""
+        for table in tables:
+            self.assertGreater(sum(profile[table].values()), 1000, table)
+
+
+@builds.for_builds(*builds.VARIANTS)
+class Llvm(Comparison):
+    def check_agrees_with_profgen(self, build):
+        theirs = profiles.load(build.profgen_text)
+        ours = profiles.load(build.ours.llvm_text)
+        build.report("llvm-profgen", profiles.summary(ours, theirs))
+        self.assert_filled(theirs, "body", "totals", "heads", "targets")
+        self.assert_agree(ours, theirs, 0.999)
+
+    def check_extbinary_reads_as_text(self, build):
+        tools.require(tools.LLVM_PROFDATA)
+        decoded = self.tmp / "decoded.txt"
+        tools.run(tools.LLVM_PROFDATA, "merge", "--sample", "--text", build.ours.llvm,
+                  "-o", decoded)
+        ours, theirs = profiles.load(build.ours.llvm_text), profiles.load(decoded)
+        self.assert_filled(ours, "body", "totals", "heads", "targets")
+        self.assert_agree(ours, theirs, 1)
+        # A line with a count of 0 has no weight, but tells the compiler that it is cold.
+        self.assertEqual(ours["body"].keys(), theirs["body"].keys())
+
+    def check_flow_sensitive_flag(self, build):
+        """Text cannot say which kind of discriminator it holds, so ask the extbinary."""
+        tools.require(tools.LLVM_PROFDATA)
+        sections = tools.run(tools.LLVM_PROFDATA, "show", "--sample", "--show-sec-info-only",
+                             build.ours.llvm).stdout
+        self.assertEqual("fs-discriminator" in sections, build.name.endswith("_fs"), sections)
+
+
+@builds.for_builds(*builds.VARIANTS)
+class Bolt(Comparison):
+    def check_agrees_with_perf2bolt(self, build):
+        theirs = profiles.load(build.perf2bolt)
+        ours = profiles.load(build.ours.bolt)
+        build.report("perf2bolt", profiles.summary(ours, theirs))
+        self.assert_filled(theirs, "counts")
+        self.assert_agree(ours, theirs, 0.99)
+
+    def check_preaggregated_gives_perf2bolts_fdata(self, build):
+        theirs = profiles.load(build.perf2bolt)
+        converted = self.tmp / "converted.fdata"
+        tools.run(tools.PERF2BOLT, build.binary, "--pa", "-p", build.ours.bolt_preagg,
+                  "-o", converted)
+        ours = profiles.load(converted)
+        build.report("perf2bolt --pa", profiles.summary(ours, theirs))
+        self.assert_filled(theirs, "counts")
+        self.assert_agree(ours, theirs, 0.999)
