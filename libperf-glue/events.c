@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "libperf-glue/events.h"
+
+#define BRANCH_TYPE_FILTERS                                                                    \
+	(PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |                         \
+	 PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP | \
+	 PERF_SAMPLE_BRANCH_CALL | PERF_SAMPLE_BRANCH_ABORT_TX)
+
+static enum stack_kind stack_kind_of(u64 branch_sample_type)
+{
+	if (branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return STACK_OPEN_CALLS;
+	/* Stacks synthesized from a trace ask for no type at all. */
+	if (branch_sample_type & PERF_SAMPLE_BRANCH_ANY ||
+	    !(branch_sample_type & BRANCH_TYPE_FILTERS))
+		return STACK_HISTORY;
+	return STACK_FILTERED;
+}
+
+static int event__init(struct event *event, struct cursor attr)
+{
+	event->raw_size = attr.left;
+	event->raw_attr = malloc(attr.left);
+	if (!event->raw_attr)
+		return -ENOMEM;
+	cursor__copy(&attr, event->raw_attr, event->raw_size);
+	memcpy(&event->attr, event->raw_attr, min(event->raw_size, sizeof(event->attr)));
+	event->stack_kind = stack_kind_of(event->attr.branch_sample_type);
+	return 0;
+}
+
+int events__add(struct events *events, struct cursor attr, struct cursor ids)
+{
+	size_t nr_ids = ids.left / sizeof(u64);
+	struct event *event;
+
+	if (events->list.nr == MAX_EVENTS || nr_ids > MAX_EVENT_IDS - events->by_id.nr)
+		return -E2BIG;
+
+	event = calloc(1, sizeof(*event));
+	if (!event || vec__push(&events->list, event)) {
+		free(event);
+		return -ENOMEM;
+	}
+	if (event__init(event, attr))
+		return -ENOMEM;
+
+	while (nr_ids--) {
+		u64 id = cursor__u64(&ids);
+
+		if (vec__push(&event->ids, id) || vec__push(&events->by_id, id, event))
+			return -ENOMEM;
+		events->ids_sorted = false;
+	}
+
+	events->timed = (events->timed || events->list.nr == 1) && event->attr.sample_id_all &&
+			event->attr.sample_type & PERF_SAMPLE_TIME;
+	return 0;
+}
+
+void events__exit(struct events *events)
+{
+	vec_for_each(event, &events->list) {
+		free((*event)->raw_attr);
+		vec__free(&(*event)->ids);
+		free(*event);
+	}
+	vec__free(&events->list);
+	vec__free(&events->by_id);
+}
+
+static int event_id__cmp(const void *a, const void *b)
+{
+	return cmp(((const struct event_id *)a)->id, ((const struct event_id *)b)->id);
+}
+
+static const struct event *events__find(struct events *events, u64 id)
+{
+	const struct event_id *found;
+
+	if (!events->ids_sorted) {
+		vec__sort(&events->by_id, event_id__cmp);
+		events->ids_sorted = true;
+	}
+	found = vec__floor(&events->by_id, id, id);
+	if (found && found->id == id)
+		return found->event;
+	/* perf leaves the ID zero in the records it synthesizes. */
+	return id ? NULL : events->list.at[0];
+}
+
+static size_t size_of_fields(u64 sample_type, u64 fields)
+{
+	return sizeof(u64) * __builtin_popcountll(sample_type & fields);
+}
+
+/* perf makes all events keep their ID in the same place, so the first event tells where. */
+const struct event *events__of_sample(struct events *events, const struct record *record)
+{
+	struct cursor c = record__body(record);
+	u64 type;
+
+	if (!events->list.nr)
+		return NULL;
+	type = events->list.at[0]->attr.sample_type;
+	if (events->list.nr == 1 || !(type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)))
+		return events->list.at[0];
+
+	if (!(type & PERF_SAMPLE_IDENTIFIER))
+		cursor__take(&c, size_of_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+							      PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR));
+	return events__find(events, cursor__u64(&c));
+}
+
+/* The word that lies before the last @skip bytes, or 0. */
+static u64 word_from_end(struct cursor c, size_t skip)
+{
+	if (c.left < skip + sizeof(u64))
+		return 0;
+	cursor__take(&c, c.left - skip - sizeof(u64));
+	return cursor__u64(&c);
+}
+
+u64 events__trailer_time(struct events *events, struct cursor trailer)
+{
+	const u64 after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+	const u64 after_time = PERF_SAMPLE_ID | after_id | PERF_SAMPLE_IDENTIFIER;
+	const struct event *event = NULL;
+	u64 type;
+
+	if (!events->timed)
+		return 0;
+
+	type = events->list.at[0]->attr.sample_type;
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		event = events__find(events, word_from_end(trailer, 0));
+	else if (type & PERF_SAMPLE_ID)
+		event = events__find(events,
+				     word_from_end(trailer, size_of_fields(type, after_id)));
+	if (event)
+		type = event->attr.sample_type;
+	return word_from_end(trailer, size_of_fields(type, after_time));
+}

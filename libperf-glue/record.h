@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Framing: where one record of a perf stream ends and the next begins. */
+#ifndef PERF_FDO_GLUE_RECORD_H
+#define PERF_FDO_GLUE_RECORD_H
+
+#include "base/cursor.h"
+#include "libperf-glue/abi.h"
+
+/* The type given to a piece of the data that follows a TRACING_DATA or AUXTRACE record. */
+#define RECORD_PAYLOAD UINT32_MAX
+
+struct record {
+	u32 type;
+	u16 misc;
+	const u8 *data; /* with the header */
+	size_t size;
+	u64 offset; /* in the input */
+};
+
+/* A place between two records. */
+struct stream_pos {
+	u64 offset;
+	u64 payload_left;
+};
+
+static inline struct cursor record__bytes(const struct record *record)
+{
+	return cursor__over(record->data, record->size);
+}
+
+static inline struct cursor record__body(const struct record *record)
+{
+	struct cursor c = record__bytes(record);
+
+	cursor__take(&c, sizeof(struct perf_event_header));
+	return c;
+}
+
+/* How many bytes follow the record without being counted in its size. */
+static inline u64 record__payload_size(const struct record *record)
+{
+	struct cursor body = record__body(record);
+
+	if (record->type == PERF_RECORD_HEADER_TRACING_DATA)
+		return cursor__u32(&body);
+	return record->type == PERF_RECORD_AUXTRACE ? cursor__u64(&body) : 0;
+}
+
+/*
+ * Takes the record at @pos from @bytes. Returns 1, 0 if @bytes do not hold all of it, or
+ * -EBADMSG if its size is impossible.
+ */
+static inline int record__next(struct record *record, struct cursor *bytes, struct stream_pos *pos)
+{
+	struct perf_event_header header = { .type = RECORD_PAYLOAD };
+	size_t size = min(pos->payload_left, bytes->left);
+
+	if (likely(!pos->payload_left)) {
+		struct cursor peek = *bytes;
+
+		cursor__copy(&peek, &header, sizeof(header));
+		if (peek.overrun)
+			return 0;
+		if (header.size < sizeof(header) || header.type == RECORD_PAYLOAD)
+			return -EBADMSG;
+		size = header.size;
+	}
+	if (!size || size > bytes->left)
+		return 0;
+
+	*record = (struct record){
+		.type = header.type,
+		.misc = header.misc,
+		.data = cursor__take(bytes, size),
+		.size = size,
+		.offset = pos->offset,
+	};
+	pos->offset += size;
+	pos->payload_left =
+		pos->payload_left ? pos->payload_left - size : record__payload_size(record);
+	return 1;
+}
+
+/* How many records the kernel says it has dropped. */
+static inline u64 record__nr_lost(const struct record *record)
+{
+	struct cursor c = record__bytes(record);
+
+	if (record->type != PERF_RECORD_LOST)
+		return 0;
+	cursor__take(&c, offsetof(struct perf_record_lost, lost));
+	return cursor__u64(&c);
+}
+
+static inline bool record__is_compressed(const struct record *record)
+{
+	return record->type == PERF_RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The part of the input that has been read but not yet used, as a queue of blocks. No record
+ * straddles two blocks. A file's window has no limit, since blocks beyond the first few are
+ * dropped and read again; a pipe's window can fill up.
+ */
+#ifndef PERF_FDO_GLUE_WINDOW_H
+#define PERF_FDO_GLUE_WINDOW_H
+
+#include "base/cursor.h"
+#include "libperf-glue/input.h"
+
+#define MAX_PIPE_WINDOW (64 * MiB)
+
+struct block {
+	struct block *next;
+	u64 offset;
+	size_t len;
+	u8 *data; /* NULL if dropped */
+};
+
+struct window {
+	struct input *input;
+	u64 end; /* reading stops here */
+	struct block *oldest, *newest;
+	size_t held; /* bytes in memory */
+	void *spare; /* a list of unused buffers, each of which starts with the next */
+};
+
+int window__init(struct window *window, struct input *input, u64 start, u64 end);
+void window__exit(struct window *window);
+
+/*
+ * Reads on, and sets @bytes to all that is known from @offset, the start of the first incomplete
+ * record. Returns how many bytes are new: 0 at the end.
+ */
+ssize_t window__extend(struct window *window, u64 offset, struct cursor *bytes);
+
+/* Sets @bytes to the rest of the block at @offset, and forgets the blocks before it. */
+int window__advance(struct window *window, u64 offset, struct cursor *bytes);
+
+static inline bool window__is_full(const struct window *window)
+{
+	return window->held > MAX_PIPE_WINDOW;
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Where the stages leave their complaints; they never print.
+ *
+ * A function that fails returns a negative errno and, unless that is -ENOMEM, has described the
+ * failure here. -EUNUSABLE means that all was read but can give no profile.
+ */
+#ifndef PERF_FDO_BASE_DIAG_H
+#define PERF_FDO_BASE_DIAG_H
+
+#include "base/findings.h"
+#include "base/util.h"
+
+#define EUNUSABLE ENOEXEC
+
+struct diag {
+	char error[2048];
+	struct {
+		u64 count;
+		char first[512]; /* where it was first seen, or "" */
+	} findings[NR_FINDINGS];
+};
+
+void diag__set_error(struct diag *diag, const char *fmt, ...) __printf(2, 3);
+void diag__note_at(struct diag *diag, enum finding finding, const char *fmt, ...) __printf(3, 4);
+
+/* Describes a failure and evaluates to -@code. */
+#define diag__fail(diag, code, ...) (diag__set_error(diag, __VA_ARGS__), -(code))
+
+/* For a failed system call: "cannot @action @path: reason". */
+static inline int diag__errno(struct diag *diag, const char *action, const char *path)
+{
+	return diag__fail(diag, EIO, "cannot %s %s: %m", action, path);
+}
+
+static inline void diag__note(struct diag *diag, enum finding finding, u64 count)
+{
+	diag->findings[finding].count += count;
+}
+
+#endif

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/outfile.h"
+
+#define MAX_TEMP_NAMES 1000
+
+static bool is_stdout(const char *name)
+{
+	return !strcmp(name, "-") || !strcmp(name, "/dev/stdout");
+}
+
+static bool is_written_in_place(const char *name)
+{
+	struct stat st;
+
+	if (is_stdout(name) || starts_with(name, "/dev/fd/"))
+		return true;
+	return !stat(name, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode);
+}
+
+/* The absolute path without symlinks of a file that need not exist, or NULL and errno. */
+static char *resolve(const char *name)
+{
+	char *path = realpath(name, NULL), *copy, dir[PATH_MAX];
+
+	if (path || errno != ENOENT || !*base_name(name))
+		return path;
+	copy = strdup(name);
+	if (copy && realpath(dirname(copy), dir) &&
+	    asprintf(&path, "%s/%s", dir, base_name(name)) < 0)
+		path = NULL;
+	free(copy);
+	return path;
+}
+
+static int dir_len(const char *path)
+{
+	return (int)(base_name(path) - path);
+}
+
+/* Gives the nameless file @fd a temporary name, or creates a file if @fd is negative. */
+static int outfile__name_temp(struct outfile *out, int fd, mode_t mode)
+{
+	char temp[PATH_MAX], self[32];
+	int ret = -1;
+
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+	for (int i = 0; i < MAX_TEMP_NAMES; i++) {
+		snprintf(temp, sizeof(temp), "%.*s.perf-fdo.%d.%d", dir_len(out->target),
+			 out->target, getpid(), i);
+		if (fd < 0)
+			ret = open(temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		else
+			ret = linkat(AT_FDCWD, self, AT_FDCWD, temp, AT_SYMLINK_FOLLOW);
+		if (ret >= 0 || errno != EEXIST)
+			break;
+	}
+	if (ret < 0)
+		return -1;
+
+	out->temp = strdup(temp);
+	if (out->temp)
+		return ret;
+	unlink(temp);
+	if (fd < 0)
+		close(ret);
+	return -1;
+}
+
+static int outfile__create(struct outfile *out, mode_t mode)
+{
+	char dir[PATH_MAX];
+	struct stat st;
+	int fd = -1;
+
+	out->target = resolve(out->name);
+	if (!out->target)
+		return -1;
+	if (!stat(out->target, &st)) {
+		errno = EISDIR;
+		if (S_ISDIR(st.st_mode) || access(out->target, W_OK))
+			return -1;
+		mode = st.st_mode & ACCESSPERMS;
+	}
+
+	snprintf(dir, sizeof(dir), "%.*s", dir_len(out->target), out->target);
+	if (!access("/proc/self/fd", X_OK))
+		fd = open(dir, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	return fd >= 0 ? fd : outfile__name_temp(out, -1, mode);
+}
+
+int outfile__open(struct outfile *out, const char *name, mode_t mode, struct diag *diag)
+{
+	int fd, err;
+
+	*out = (struct outfile){ .name = name, .diag = diag };
+	if (is_stdout(name))
+		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	else if (is_written_in_place(name))
+		fd = open(name, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+	else
+		fd = outfile__create(out, mode);
+
+	out->file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (out->file)
+		return 0;
+
+	err = diag__errno(diag, "write", name);
+	if (fd >= 0)
+		close(fd);
+	outfile__discard(out);
+	return err;
+}
+
+int outfile__check(const char *name, struct diag *diag)
+{
+	struct outfile out;
+	int err;
+
+	if (is_stdout(name))
+		return 0;
+	/* Opening a FIFO would wait for its reader, and closing it would send that away. */
+	if (is_written_in_place(name))
+		return access(name, W_OK) ? diag__errno(diag, "write", name) : 0;
+
+	err = outfile__open(&out, name, 0600, diag);
+	outfile__discard(&out);
+	return err;
+}
+
+static bool outfile__publish(struct outfile *out)
+{
+	FILE *file = out->file;
+
+	if (fflush(file) || ferror(file))
+		return false;
+	if (out->target && !out->temp && outfile__name_temp(out, fileno(file), 0) < 0)
+		return false;
+
+	out->file = NULL;
+	if (fclose(file) || (out->target && rename(out->temp, out->target)))
+		return false;
+	free(out->temp);
+	out->temp = NULL;
+	return true;
+}
+
+int outfile__commit(struct outfile *out)
+{
+	int err = outfile__publish(out) ? 0 : diag__errno(out->diag, "write", out->name);
+
+	outfile__discard(out);
+	return err;
+}
+
+void outfile__discard(struct outfile *out)
+{
+	if (out->file)
+		fclose(out->file);
+	if (out->temp)
+		unlink(out->temp);
+	free(out->temp);
+	free(out->target);
+	*out = (struct outfile){};
+}
+
+bool outfile__replaces(const char *name, const char *other)
+{
+	char *path, *other_path;
+	bool same;
+
+	if (is_written_in_place(name))
+		return is_stdout(name) && is_stdout(other);
+
+	path = resolve(name);
+	other_path = resolve(other);
+	same = path && other_path && !strcmp(path, other_path);
+	free(path);
+	free(other_path);
+	return same;
+}
+
+int outfile__make_dir(const char *name, struct diag *diag)
+{
+	char *path, *slash;
+	int err = 0;
+
+	if (asprintf(&path, "%s/.perf-fdo", name) < 0)
+		return -ENOMEM;
+	for (slash = strchr(path + 1, '/'); slash && !err; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (mkdir(path, 0777) && errno != EEXIST)
+			err = diag__errno(diag, "create", path);
+		*slash = '/';
+	}
+	if (!err && outfile__check(path, diag))
+		err = diag__errno(diag, "write in", name);
+	free(path);
+	return err;
+}

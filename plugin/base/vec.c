@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/vec.h"
+
+/* @at points to a typed pointer, which only memcpy() may treat as a void pointer. */
+int vec__grow(void *at, size_t *cap, size_t need, size_t item_size)
+{
+	size_t new_cap = max(need, *cap + *cap / 2 + 4);
+	void *items;
+
+	memcpy(&items, at, sizeof(items));
+	items = reallocarray(items, new_cap, item_size);
+	if (!items)
+		return -ENOMEM;
+	memcpy(at, &items, sizeof(items));
+	*cap = new_cap;
+	return 0;
+}
+
+size_t fold_runs(void *array, size_t nr, size_t item_size,
+		 int (*compare)(const void *, const void *), void (*merge)(void *, const void *))
+{
+	u8 *items = array;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		u8 *item = items + i * item_size, *next = items + kept * item_size;
+
+		if (!kept || compare(next - item_size, item)) {
+			memmove(next, item, item_size);
+			kept++;
+		} else if (merge) {
+			merge(next - item_size, item);
+		}
+	}
+	return kept;
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <Zydis/Zydis.h>
+
+#include "binary/arch.h"
+
+#define MODRM_NO_DISP 0
+#define MODRM_SIB 4
+#define MODRM_DISP32 5
+
+static enum insn_kind kind_of(const ZydisDecodedInstruction *x86)
+{
+	bool direct = x86->raw.imm[0].is_relative;
+
+	switch (x86->mnemonic) {
+	case ZYDIS_MNEMONIC_JMP:
+		return direct ? INSN_JUMP : INSN_INDIRECT_JUMP;
+	case ZYDIS_MNEMONIC_CALL:
+		return direct ? INSN_CALL : INSN_INDIRECT_CALL;
+	case ZYDIS_MNEMONIC_RET:
+	case ZYDIS_MNEMONIC_IRETQ:
+		return INSN_RETURN;
+	default:
+		return direct ? INSN_COND_JUMP : INSN_PLAIN;
+	}
+}
+
+/* The ways in which compilers name jump tables, labels and GOT slots. */
+static u64 address_named_by(const ZydisDecodedInstruction *x86, u64 next)
+{
+	if (x86->raw.imm[0].is_relative)
+		return next + x86->raw.imm[0].value.s;
+
+	if (x86->raw.disp.size == 32 && x86->raw.modrm.mod == MODRM_NO_DISP) {
+		if (x86->raw.modrm.rm == MODRM_DISP32)
+			return next + x86->raw.disp.value;
+		if (x86->raw.modrm.rm == MODRM_SIB)
+			return x86->raw.disp.value;
+	}
+	return 0;
+}
+
+static void x86_decode(struct insn *insn, struct cursor bytes, u64 address)
+{
+	ZydisDecodedInstruction x86;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	if (ZYAN_FAILED(
+		    ZydisDecoderDecodeInstruction(&decoder, NULL, bytes.pos, bytes.left, &x86))) {
+		insn->kind = INSN_INVALID;
+		insn->size = 1;
+		insn->target = 0;
+		return;
+	}
+	insn->kind = kind_of(&x86);
+	insn->size = x86.length;
+	insn->target = address_named_by(&x86, address + x86.length);
+}
+
+const struct arch arch_x86_64 = {
+	.decode = x86_decode,
+	.relative_reloc = R_X86_64_RELATIVE,
+	.ifunc_reloc = R_X86_64_IRELATIVE,
+};

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binary/code.h"
+
+/* A symbol inside a function is a label or a second entry, not a routine of its own. */
+static bool starts_routine(const struct symbol *symbol, const struct routine *last)
+{
+	if (!symbol->is_code)
+		return false;
+	return !last->symbol || symbol->address - last->start >= max(last->symbol->size, 1);
+}
+
+static int code__split_section(struct code *code, const struct section *section)
+{
+	u64 end = section->address + min(section->size, UINT32_MAX);
+	const struct symbols *symbols = &code->symbols;
+	size_t i = count_up_to(symbols->list.at, symbols->list.nr, address, section->address);
+
+	while (i && symbols->list.at[i - 1].address == section->address)
+		i--;
+	if (vec__push(&code->routines, .start = section->address, .end = end))
+		return -ENOMEM;
+
+	for (; i < symbols->list.nr && symbols->list.at[i].address < end; i++) {
+		const struct symbol *symbol = &symbols->list.at[i];
+		struct routine *last = vec__last(&code->routines);
+
+		if (!starts_routine(symbol, last))
+			continue;
+		if (symbol->address == last->start) {
+			last->symbol = symbol;
+			continue;
+		}
+		last->end = symbol->address;
+		if (vec__push(&code->routines, .start = symbol->address, .end = end,
+			      .symbol = symbol))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int code__init(struct code *code, const struct image *image)
+{
+	int err;
+
+	*code = (struct code){ .image = image, .arch = arch__of(&image->ehdr) };
+	err = symbols__load(&code->symbols, image);
+
+	vec_for_each(section, &image->sections) {
+		bool overlaps =
+			code->routines.nr && vec__last(&code->routines)->end > section->address;
+
+		if (!err && section->is_code && !overlaps)
+			err = code__split_section(code, section);
+	}
+	return err;
+}
+
+void code__exit(struct code *code)
+{
+	vec_for_each(routine, &code->routines)
+		free(routine->insns);
+	vec__free(&code->routines);
+	symbols__exit(&code->symbols);
+}
+
+static void code__decode(struct code *code, struct routine *routine)
+{
+	struct cursor rest = image__bytes_at(code->image, routine->start);
+	struct cursor bytes = cursor__slice(&rest, routine->end - routine->start);
+	vec(struct insn) insns = {};
+	struct insn insn = {};
+
+	for (; bytes.left; insn.offset += insn.size) {
+		if (vec__reserve(&insns, 1 + bytes.left / 8)) {
+			code->error = -ENOMEM;
+			vec__free(&insns);
+			return;
+		}
+		code->arch->decode(&insn, bytes, routine->start + insn.offset);
+		insns.at[insns.nr++] = insn;
+		cursor__take(&bytes, insn.size);
+	}
+	routine->insns = insns.at;
+	routine->nr_insns = insns.nr;
+}
+
+struct routine *code__routine_at(struct code *code, u64 address)
+{
+	struct routine *routine = vec__floor(&code->routines, start, address);
+
+	if (!routine || !routine__holds(routine, address))
+		return NULL;
+	if (!routine->insns)
+		code__decode(code, routine);
+	return routine->insns ? routine : NULL;
+}
+
+const struct insn *routine__insn_at(const struct routine *routine, u64 address)
+{
+	u64 offset = address - routine->start;
+	size_t nr = count_up_to(routine->insns, routine->nr_insns, offset, offset);
+
+	return nr && routine->insns[nr - 1].offset == offset ? &routine->insns[nr - 1] : NULL;
+}
+
+bool code__locate(struct code *code, u64 address, struct place *place)
+{
+	place->routine = code__routine_at(code, address);
+	place->insn = place->routine ? routine__insn_at(place->routine, address) : NULL;
+	return place->insn;
+}
+
+bool code__step(struct code *code, struct place *place)
+{
+	if (++place->insn < place->routine->insns + place->routine->nr_insns)
+		return true;
+	return code__locate(code, place->routine->end, place);
+}

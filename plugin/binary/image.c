@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "binary/arch.h"
+#include "binary/image.h"
+#include "binary/location.h"
+
+static const char *section_name(const struct image *image, const GElf_Shdr *shdr)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(image->elf, &names))
+		return "";
+	return elf_strptr(image->elf, names, shdr->sh_name) ?: "";
+}
+
+Elf_Scn *image__find_section(const struct image *image, const char *name)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr shdr;
+
+	while ((scn = elf_nextscn(image->elf, scn))) {
+		if (gelf_getshdr(scn, &shdr) && shdr.sh_type != SHT_NOBITS &&
+		    !strcmp(section_name(image, &shdr), name))
+			break;
+	}
+	return scn;
+}
+
+Elf_Scn *image__find_section_by_type(const struct image *image, u32 type)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr shdr;
+
+	while ((scn = elf_nextscn(image->elf, scn))) {
+		if (gelf_getshdr(scn, &shdr) && shdr.sh_type == type)
+			break;
+	}
+	return scn;
+}
+
+struct cursor elf_section_bytes(Elf_Scn *scn)
+{
+	Elf_Data *data = scn ? elf_getdata(scn, NULL) : NULL;
+
+	return data && data->d_buf ? cursor__over(data->d_buf, data->d_size) : (struct cursor){};
+}
+
+static int section__cmp(const void *a, const void *b)
+{
+	return cmp(((const struct section *)a)->address, ((const struct section *)b)->address);
+}
+
+static int image__list_sections(struct image *image)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr shdr;
+
+	while ((scn = elf_nextscn(image->elf, scn))) {
+		if (!gelf_getshdr(scn, &shdr) || !(shdr.sh_flags & SHF_ALLOC) ||
+		    shdr.sh_type == SHT_NOBITS || !shdr.sh_size ||
+		    shdr.sh_size > UINT64_MAX - shdr.sh_addr)
+			continue;
+		if (vec__push(&image->sections, .address = shdr.sh_addr, .size = shdr.sh_size,
+			      .name = section_name(image, &shdr), .scn = scn,
+			      .is_code = shdr.sh_flags & SHF_EXECINSTR))
+			return -ENOMEM;
+	}
+	vec__sort(&image->sections, section__cmp);
+	return 0;
+}
+
+/* A library can have an interpreter too, as libc does, but it also has a name. */
+static bool is_dynamic_program(const struct image *image, bool has_interpreter)
+{
+	Elf_Data *data = elf_getdata(image__find_section_by_type(image, SHT_DYNAMIC), NULL);
+	bool has_soname = false;
+	GElf_Dyn dyn;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &dyn); i++) {
+		if (dyn.d_tag == DT_FLAGS_1 && dyn.d_un.d_val & DF_1_PIE)
+			return true;
+		has_soname |= dyn.d_tag == DT_SONAME;
+	}
+	return has_interpreter && !has_soname;
+}
+
+static int image__list_segments(struct image *image)
+{
+	bool has_interpreter = false;
+	GElf_Phdr phdr;
+
+	for (int i = 0; gelf_getphdr(image->elf, i, &phdr); i++) {
+		has_interpreter |= phdr.p_type == PT_INTERP;
+		if (phdr.p_type == PT_LOAD && phdr.p_flags & PF_X &&
+		    vec__push(&image->code_segments, phdr.p_offset, phdr.p_filesz, phdr.p_vaddr))
+			return -ENOMEM;
+	}
+	image->is_program =
+		image->ehdr.e_type == ET_EXEC || is_dynamic_program(image, has_interpreter);
+	return 0;
+}
+
+static int image__load(struct image *image)
+{
+	const void *id;
+	struct stat st;
+	ssize_t size;
+
+	/* A path from a recording may name a device, and opening one can have effects. */
+	if (stat(image->path, &st))
+		return diag__errno(image->diag, "read", image->path);
+	if (!S_ISREG(st.st_mode) || (u64)st.st_size > MAX_OFFSET)
+		return diag__fail(image->diag, EIO, "%s is not a regular file of at most 1 TiB",
+				  image->path);
+	image->fd = open(image->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (image->fd < 0)
+		return diag__errno(image->diag, "read", image->path);
+
+	elf_version(EV_CURRENT);
+	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
+	if (!image->elf || !gelf_getehdr(image->elf, &image->ehdr))
+		return diag__fail(
+			image->diag, EIO,
+			"%s is not an ELF file; if it is a script, name the program that it runs",
+			image->path);
+
+	size = dwelf_elf_gnu_build_id(image->elf, &id);
+	if (size > 0)
+		image->build_id = build_id__from(id, size);
+	return image__list_segments(image) ?: image__list_sections(image);
+}
+
+int image__open(struct image **result, const char *path, struct diag *diag)
+{
+	struct image *image = malloc(sizeof(*image));
+	int err;
+
+	if (!image)
+		return -ENOMEM;
+	*image = (struct image){ .path = strdup(path), .fd = -1, .diag = diag };
+	err = image->path ? image__load(image) : -ENOMEM;
+	if (err)
+		image__close(image);
+	else
+		*result = image;
+	return err;
+}
+
+void image__close(struct image *image)
+{
+	if (!image)
+		return;
+	elf_end(image->elf);
+	if (image->fd >= 0)
+		close(image->fd);
+	vec__free(&image->code_segments);
+	vec__free(&image->sections);
+	free(image->path);
+	free(image);
+}
+
+int image__check_code(const struct image *image)
+{
+	if (!arch__of(&image->ehdr))
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%s is not x86-64 code, and no other is supported", image->path);
+	if (image->ehdr.e_type == ET_REL || (s64)image->ehdr.e_entry < 0 ||
+	    image__find_section(image, "__ksymtab_strings"))
+		return diag__fail(
+			image->diag, EUNUSABLE,
+			"%s is a kernel, module or object file; only programs and libraries are supported",
+			image->path);
+
+	vec_for_each(section, &image->sections) {
+		if (section->is_code && elf_section_bytes(section->scn).left)
+			return 0;
+	}
+	return diag__fail(
+		image->diag, EUNUSABLE,
+		"%s has no code sections, like a debug file or a partial copy; name the binary that ran",
+		image->path);
+}
+
+bool image__address_of(const struct image *image, u64 offset, u64 *address)
+{
+	vec_for_each(segment, &image->code_segments) {
+		if (offset - segment->offset < segment->size) {
+			*address = offset - segment->offset + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+const struct section *image__section_at(const struct image *image, u64 address)
+{
+	const struct section *section = vec__floor(&image->sections, address, address);
+
+	return section && address - section->address < section->size ? section : NULL;
+}
+
+struct cursor image__bytes_at(const struct image *image, u64 address)
+{
+	const struct section *section = image__section_at(image, address);
+	struct cursor bytes = {};
+
+	if (section) {
+		bytes = elf_section_bytes(section->scn);
+		cursor__take(&bytes, address - section->address);
+	}
+	return bytes;
+}

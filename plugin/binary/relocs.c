@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binary/relocs.h"
+
+static const char *symbol_name(Elf *elf, size_t table, size_t index)
+{
+	Elf_Scn *scn = elf_getscn(elf, table);
+	GElf_Shdr shdr;
+	GElf_Sym sym;
+
+	if (!index || !gelf_getshdr(scn, &shdr) ||
+	    !gelf_getsym(elf_getdata(scn, NULL), (int)index, &sym))
+		return NULL;
+	return elf_strptr(elf, shdr.sh_link, sym.st_name);
+}
+
+static int relocs__add(struct relocs *relocs, const struct code *code, const GElf_Rela *rela,
+		       size_t table)
+{
+	const char *name = symbol_name(code->image->elf, table, GELF_R_SYM(rela->r_info));
+	u64 addend = rela->r_addend;
+
+	if (GELF_R_TYPE(rela->r_info) == code->arch->relative_reloc) {
+		const struct routine *routine = vec__floor(&code->routines, start, addend);
+
+		if (routine && addend != routine->start && addend < routine->end)
+			return vec__push(&relocs->labels, addend);
+	} else if (GELF_R_TYPE(rela->r_info) == code->arch->ifunc_reloc) {
+		const struct symbol *resolver = symbols__at(&code->symbols, addend);
+
+		name = resolver ? resolver->name : NULL;
+	}
+	return name && *name ? vec__push(&relocs->imports, rela->r_offset, name) : 0;
+}
+
+static int import__cmp(const void *a, const void *b)
+{
+	return cmp(((const struct import *)a)->slot, ((const struct import *)b)->slot);
+}
+
+int relocs__load(struct relocs *relocs, const struct code *code)
+{
+	vec_for_each(section, &code->image->sections) {
+		GElf_Shdr shdr;
+		GElf_Rela rela;
+		Elf_Data *data;
+
+		if (!gelf_getshdr(section->scn, &shdr) || shdr.sh_type != SHT_RELA)
+			continue;
+		data = elf_getdata(section->scn, NULL);
+		for (int i = 0; gelf_getrela(data, i, &rela); i++) {
+			if (relocs__add(relocs, code, &rela, shdr.sh_link))
+				return -ENOMEM;
+		}
+	}
+	vec__sort(&relocs->imports, import__cmp);
+	return 0;
+}
+
+void relocs__exit(struct relocs *relocs)
+{
+	vec__free(&relocs->imports);
+	vec__free(&relocs->labels);
+}
+
+const char *relocs__import_at(const struct relocs *relocs, u64 slot)
+{
+	const struct import *import = vec__floor(&relocs->imports, slot, slot);
+
+	return import && import->slot == slot ? import->name : NULL;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The symbols of a binary: those of .symtab, or else of .dynsym.
+ *
+ * Symbols whose names agree up to the first dot are kin: f, f.cold, f.isra.0 and another file's
+ * static f. Every profile format has rules about them, so they are linked in address order.
+ */
+#ifndef PERF_FDO_BINARY_SYMBOLS_H
+#define PERF_FDO_BINARY_SYMBOLS_H
+
+#include "binary/image.h"
+
+struct symbol {
+	u64 address, size;
+	const char *name;
+	u32 index; /* in the ELF table */
+	bool is_local;
+	bool is_code;
+	const struct symbol *first_kin, *next_kin;
+};
+
+struct symbols {
+	vec(struct symbol) list; /* by address, then in table order */
+};
+
+int symbols__load(struct symbols *symbols, const struct image *image);
+void symbols__exit(struct symbols *symbols);
+
+/* The first symbol at exactly @address, and the next one at the same place; or NULL. */
+const struct symbol *symbols__at(const struct symbols *symbols, u64 address);
+const struct symbol *symbols__next_alias(const struct symbols *symbols,
+					 const struct symbol *symbol);
+
+const struct symbol *symbols__find(const struct symbols *symbols, const char *name);
+
+/* The length of the name of the function that a split-off part like f.cold belongs to. */
+size_t symbol__parent_len(const struct symbol *symbol);
+
+#endif

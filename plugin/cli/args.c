@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "cli/cli.h"
+
+enum {
+	OPT_PROFILE = 256, /* named like its format */
+	OPT_OUT_DIR,
+	OPT_FORMATS,
+};
+
+static const struct option options[] = {
+	{ "input", required_argument, NULL, 'i' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "binary", required_argument, NULL, 'x' },
+	{ "llvm", required_argument, NULL, OPT_PROFILE },
+	{ "llvm-text", required_argument, NULL, OPT_PROFILE },
+	{ "bolt", required_argument, NULL, OPT_PROFILE },
+	{ "bolt-preagg", required_argument, NULL, OPT_PROFILE },
+	{ "out-dir", required_argument, NULL, OPT_OUT_DIR },
+	{ "formats", required_argument, NULL, OPT_FORMATS },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "verbose", no_argument, NULL, 'v' },
+	{ "help", no_argument, NULL, 'h' },
+	{},
+};
+
+void print_help(FILE *out)
+{
+	fputs("usage: perf fdo convert [-i IN]... [-x BINARY] PROFILES\n"
+	      "       perf fdo filter [-i IN] [-o OUT] [-x BINARY] [PROFILES]\n"
+	      "\n"
+	      "Turns perf branch recordings into AutoFDO and BOLT profiles.\n"
+	      "filter also passes the stream on, so it can stand in a pipe.\n"
+	      "\n"
+	      "  -i, --input FILE        a perf.data file, or - for a perf pipe (convert: perf.data,\n"
+	      "                          or a pipe on standard input; filter: standard input)\n"
+	      "  -o, --output FILE       filter: write a perf.data file, not standard output\n"
+	      "  -x, --binary FILE       what to profile (the recorded program, if there is one)\n"
+	      "  -q, --quiet             print only errors\n"
+	      "  -v, --verbose           also count what was dropped, and why\n"
+	      "  -h, --help              show this\n"
+	      "\n"
+	      "Profiles:\n"
+	      "      --llvm FILE         for clang -fprofile-sample-use\n"
+	      "      --llvm-text FILE    the same, as text\n"
+	      "      --bolt FILE         for llvm-bolt -data\n"
+	      "      --bolt-preagg FILE  for perf2bolt --pa\n"
+	      "      --out-dir DIR       one for every binary with samples, named after it\n"
+	      "      --formats LIST      which kinds go into DIR (llvm,bolt)\n"
+	      "\n"
+	      "Exit status: 0 done, 1 could not read or write, 2 wrong usage, 3 no usable profile.\n"
+	      "\n"
+	      "Example:\n"
+	      "  perf record -b -o - ./app | perf fdo filter -x ./app --llvm app.afdo | perf report -b -i -\n",
+	      out);
+}
+
+int usage_error(const char *fmt, ...)
+{
+	va_list args;
+
+	fputs("perf-fdo: error: ", stderr);
+	va_start(args, fmt);
+	vfprintf(stderr, fmt, args);
+	va_end(args);
+	fputs("; see 'perf fdo -h'\n", stderr);
+	return PERF_FDO_BAD_USAGE;
+}
+
+static int refuse_option(int opt, char **argv)
+{
+	if (opt == ':')
+		return usage_error("%s needs a value", argv[optind - 1]);
+	if (optopt == 'b')
+		return usage_error("unknown option -b (the binary is named with -x)");
+	if (optopt && optopt < OPT_PROFILE && argv[optind - 1][1] != '-')
+		return usage_error("unknown option -%c", optopt);
+	return usage_error("unknown option %s", argv[optind - 1]);
+}
+
+static bool args__take(struct args *args, int opt, const char *name)
+{
+	switch (opt) {
+	case 'i':
+		args->inputs[args->nr_inputs++] = optarg;
+		break;
+	case 'x':
+		args->binaries[args->nr_binaries++] = optarg;
+		break;
+	case OPT_PROFILE:
+		args->profiles[args->nr_profiles++] = (struct profile_arg){ name, optarg };
+		break;
+	case 'o':
+		args->output = optarg;
+		break;
+	case OPT_OUT_DIR:
+		args->out_dir = optarg;
+		break;
+	case OPT_FORMATS:
+		args->formats = optarg;
+		break;
+	case 'q':
+		args->verbosity = -1;
+		break;
+	case 'v':
+		args->verbosity = 1;
+		break;
+	case 'h':
+		args->help = true;
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+int args__parse(struct args *args, int argc, char **argv)
+{
+	int opt, index = 0;
+
+	*args = (struct args){
+		.inputs = calloc(argc, sizeof(*args->inputs)),
+		.binaries = calloc(argc, sizeof(*args->binaries)),
+		.profiles = calloc(argc, sizeof(*args->profiles)),
+	};
+	if (!args->inputs || !args->binaries || !args->profiles) {
+		perror("perf-fdo");
+		return PERF_FDO_IO_ERROR;
+	}
+
+	while ((opt = getopt_long(argc, argv, ":i:o:x:qvh", options, &index)) != -1) {
+		if (!args__take(args, opt, options[index].name))
+			return refuse_option(opt, argv);
+		/* In "--llvm --bolt FILE" the first name is missing. */
+		if (optarg && optarg == argv[optind - 1] && optarg[0] == '-' && optarg[1])
+			return usage_error("%s needs a value", argv[optind - 2]);
+	}
+	if (optind < argc)
+		return usage_error("unexpected '%s'; name recordings with -i and binaries with -x",
+				   argv[optind]);
+	if (args->formats && !args->out_dir)
+		return usage_error("--formats needs --out-dir");
+	return 0;
+}
+
+void args__exit(struct args *args)
+{
+	free(args->inputs);
+	free(args->binaries);
+	free(args->profiles);
+}

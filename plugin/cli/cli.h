@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command: a thin client of perf-fdo.h. */
+#ifndef PERF_FDO_CLI_H
+#define PERF_FDO_CLI_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "perf-fdo.h"
+
+/* Messages and the progress line, on standard error. */
+struct console {
+	enum perf_fdo_log_level level;
+	bool shows_progress;
+	bool line_is_up;
+	double next_update;
+	char *last_error;
+};
+
+void console__init(struct console *console, int verbosity);
+void console__exit(struct console *console);
+void console__log(void *console, enum perf_fdo_log_level level, const char *message);
+void console__progress(void *console, const struct perf_fdo_progress *progress);
+
+struct profile_arg {
+	const char *format, *path;
+};
+
+struct args {
+	const char **inputs, **binaries;
+	struct profile_arg *profiles;
+	int nr_inputs, nr_binaries, nr_profiles;
+	const char *output, *out_dir, *formats;
+	int verbosity;
+	bool help;
+};
+
+/* @argv starts with the name of the subcommand. args__exit() is due even after a failure. */
+int args__parse(struct args *args, int argc, char **argv);
+void args__exit(struct args *args);
+
+/* Prints the mistake and a hint, and returns PERF_FDO_BAD_USAGE. */
+int usage_error(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+void print_help(FILE *out);
+
+int cmd_convert(struct args *args);
+int cmd_filter(struct args *args);
+
+#endif

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* convert and filter: the same pass, without and with a stream going out. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+
+static bool is_dash(const char *path)
+{
+	return !strcmp(path, "-");
+}
+
+static bool is_pipe(const char *path)
+{
+	struct stat st;
+
+	if (is_dash(path) ? fstat(STDIN_FILENO, &st) : stat(path, &st))
+		return false;
+	return S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode);
+}
+
+static bool is_terminal(const char *path, int dash_fd)
+{
+	struct stat st;
+	bool result;
+	int fd;
+
+	if (is_dash(path))
+		return isatty(dash_fd);
+	if (stat(path, &st) || !S_ISCHR(st.st_mode))
+		return false;
+	fd = open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK);
+	result = fd >= 0 && isatty(fd);
+	if (fd >= 0)
+		close(fd);
+	return result;
+}
+
+static void on_interrupt(int signo)
+{
+	static const char notice[] =
+		"\nperf-fdo: reading on to the end of the input; Ctrl-\\ quits at once\n";
+	static volatile sig_atomic_t nr_interrupts;
+	int saved = errno;
+
+	/* The first Ctrl-C is meant for perf record. Only one who presses again needs advice. */
+	if (++nr_interrupts == 2 && isatty(STDERR_FILENO))
+		(void)!write(STDERR_FILENO, notice, sizeof(notice) - 1);
+	errno = saved;
+}
+
+/* Ctrl-C reaches the whole pipeline, and is how a recording ends: perf flushes, then we write. */
+static void survive_interrupts(void)
+{
+	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART };
+
+	sigaction(SIGINT, &action, NULL);
+}
+
+static int set_up(struct perf_fdo *fdo, const struct args *args)
+{
+	int status = 0;
+
+	for (int i = 0; i < args->nr_profiles && !status; i++)
+		status = perf_fdo__add_profile(fdo, args->profiles[i].format,
+					       args->profiles[i].path);
+	if (!status && args->out_dir)
+		status =
+			perf_fdo__set_profile_dir(fdo, args->out_dir, args->formats ?: "llvm,bolt");
+	if (!status && args->output)
+		status = perf_fdo__set_stream(fdo, args->output);
+	for (int i = 0; i < args->nr_binaries && !status; i++)
+		status = perf_fdo__add_binary(fdo, args->binaries[i]);
+	for (int i = 0; i < args->nr_inputs && !status; i++) {
+		if (!is_dash(args->inputs[i]))
+			status = perf_fdo__expect_input(fdo, args->inputs[i]);
+	}
+	return status ?: (int)perf_fdo__start(fdo);
+}
+
+static int read_input(struct perf_fdo *fdo, const char *path)
+{
+	int fd, status;
+
+	if (is_dash(path))
+		return perf_fdo__read(fdo, STDIN_FILENO, "standard input");
+
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		fprintf(stderr, "perf-fdo: error: cannot read %s: %m\n", path);
+		return PERF_FDO_IO_ERROR;
+	}
+	status = perf_fdo__read(fdo, fd, path);
+	close(fd);
+	return status;
+}
+
+static int check_terminals(const struct args *args)
+{
+	int nr_dashes = 0;
+
+	if (args->output && is_terminal(args->output, STDOUT_FILENO))
+		return usage_error(
+			"a perf stream is not for a terminal; pipe it on, use -o FILE, or use convert");
+	for (int i = 0; i < args->nr_profiles; i++) {
+		if (!strcmp(args->profiles[i].format, "llvm") &&
+		    is_terminal(args->profiles[i].path, STDOUT_FILENO))
+			return usage_error(
+				"a binary profile is not for a terminal; use --llvm-text");
+	}
+	for (int i = 0; i < args->nr_inputs; i++)
+		nr_dashes += is_dash(args->inputs[i]);
+	if (nr_dashes > 1)
+		return usage_error("standard input can be read only once");
+	if (nr_dashes && isatty(STDIN_FILENO))
+		return usage_error(
+			"standard input is a terminal; pipe perf record -o - in, or use -i FILE");
+	return 0;
+}
+
+static int run(const struct args *args)
+{
+	struct console console;
+	struct perf_fdo_opts opts = {
+		.sz = sizeof(opts),
+		.ctx = &console,
+		.log = console__log,
+		.progress = console__progress,
+	};
+	struct perf_fdo *fdo;
+	int status = check_terminals(args);
+
+	if (status)
+		return status;
+	/* Both then come back as errors from write(). */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	fdo = perf_fdo__new(&opts);
+	if (!fdo) {
+		perror("perf-fdo");
+		return PERF_FDO_IO_ERROR;
+	}
+	console__init(&console, args->verbosity);
+
+	status = set_up(fdo, args);
+	for (int i = 0; i < args->nr_inputs && !status; i++)
+		status = read_input(fdo, args->inputs[i]);
+	if (!status)
+		status = perf_fdo__finish(fdo);
+
+	console__exit(&console);
+	perf_fdo__delete(fdo);
+	return status;
+}
+
+int cmd_convert(struct args *args)
+{
+	if (args->output)
+		return usage_error("convert writes no stream; name profiles with --llvm or --bolt");
+	if (!args->nr_profiles && !args->out_dir)
+		return usage_error(
+			"convert needs a profile to write, such as --llvm FILE or --bolt FILE");
+
+	if (!args->nr_inputs)
+		args->inputs[args->nr_inputs++] = is_pipe("-") ? "-" : "perf.data";
+	for (int i = 0; i < args->nr_inputs; i++) {
+		if (is_pipe(args->inputs[i]))
+			survive_interrupts();
+	}
+	return run(args);
+}
+
+int cmd_filter(struct args *args)
+{
+	if (args->nr_inputs > 1)
+		return usage_error("filter takes one input");
+
+	if (!args->nr_inputs)
+		args->inputs[args->nr_inputs++] = "-";
+	if (!args->output)
+		args->output = "-";
+	survive_interrupts();
+	return run(args);
+}

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <search.h>
+
+#include "filter/spaces.h"
+#include "libperf-glue/sample.h"
+
+#define KERNEL_START BIT(63)
+
+struct mapped_file {
+	const char *path;
+	struct build_id build_id;
+	struct binary *binary; /* NULL until a branch hits the file */
+};
+
+struct process {
+	u32 pid;
+	u32 nr_other_threads;
+	bool leader_exited;
+	bool unsettled;
+	u64 last_seen;
+	struct maps maps;
+};
+
+static int process__cmp(const void *a, const void *b)
+{
+	return cmp(((const struct process *)a)->pid, ((const struct process *)b)->pid);
+}
+
+static bool process__is_dead(const struct process *process)
+{
+	return process->leader_exited && !process->nr_other_threads;
+}
+
+static size_t process__nr_maps(const struct process *process)
+{
+	return process->maps.live.nr + process->maps.retired.nr;
+}
+
+static void process__delete(void *process)
+{
+	maps__exit(&((struct process *)process)->maps);
+	free(process);
+}
+
+static int mapped_file__cmp(const void *left, const void *right)
+{
+	const struct mapped_file *a = left, *b = right;
+
+	return strcmp(a->path, b->path) ?: build_id__cmp(&a->build_id, &b->build_id);
+}
+
+void spaces__init(struct spaces *spaces, const struct header *header, struct binaries *binaries)
+{
+	*spaces = (struct spaces){ .header = header, .binaries = binaries };
+}
+
+void spaces__exit(struct spaces *spaces)
+{
+	tdestroy(spaces->processes, process__delete);
+	tdestroy(spaces->files, free);
+	vec__free(&spaces->unsettled);
+}
+
+static struct process *spaces__find(const struct spaces *spaces, u32 pid)
+{
+	struct process key = { .pid = pid },
+		       **found = tfind(&key, &spaces->processes, process__cmp);
+
+	return found ? *found : NULL;
+}
+
+static struct process *spaces__findnew(struct spaces *spaces, u32 pid)
+{
+	struct process *process = spaces__find(spaces, pid);
+
+	if (process)
+		return process;
+	process = calloc(1, sizeof(*process));
+	if (!process)
+		return NULL;
+	process->pid = pid;
+	if (tsearch(process, &spaces->processes, process__cmp))
+		return process;
+	free(process);
+	return NULL;
+}
+
+static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
+						const struct sideband *change)
+{
+	struct mapped_file key = { change->path, change->build_id }, **found, *file;
+	size_t size = strlen(key.path) + 1;
+
+	found = tfind(&key, &spaces->files, mapped_file__cmp);
+	if (found)
+		return *found;
+	file = malloc(sizeof(*file) + size);
+	if (!file)
+		return NULL;
+	*file = key;
+	file->path = memcpy(file + 1, key.path, size);
+	if (tsearch(file, &spaces->files, mapped_file__cmp))
+		return file;
+	free(file);
+	return NULL;
+}
+
+static int spaces__map(struct spaces *spaces, struct process *process,
+		       const struct sideband *change)
+{
+	struct map map = {
+		.start = change->start,
+		.end = change->start + change->len,
+		.pgoff = change->pgoff,
+		.since = change->time,
+		.until = UINT64_MAX,
+	};
+
+	if (change->path) {
+		map.file = spaces__findnew_file(spaces, change);
+		if (!map.file)
+			return -ENOMEM;
+		/* Old kernels gave the vDSO its address for an offset. */
+		if (change->path[0] == '[')
+			map.pgoff = 0;
+		if (map.pgoff >= MAX_OFFSET || change->len > MAX_OFFSET - map.pgoff)
+			map.file = NULL;
+	}
+	spaces->last_mapper = process;
+	return maps__add(&process->maps, &map);
+}
+
+static int process__restart(struct process *process, const struct process *parent, u64 time)
+{
+	process->leader_exited = false;
+	process->nr_other_threads = 0;
+	if (parent == process)
+		return 0;
+	return maps__clear(&process->maps, time) ?:
+		       (parent ? maps__inherit(&process->maps, &parent->maps, time) : 0);
+}
+
+static int spaces__change(struct spaces *spaces, struct process *process,
+			  const struct sideband *change)
+{
+	switch (change->kind) {
+	case SIDEBAND_MAP:
+		return spaces__map(spaces, process, change);
+	case SIDEBAND_EXEC:
+		return process__restart(process, NULL, change->time);
+	case SIDEBAND_NEW_PROCESS:
+		return process__restart(process, spaces__find(spaces, change->parent),
+					change->time);
+	case SIDEBAND_NEW_THREAD:
+		process->nr_other_threads++;
+		break;
+	case SIDEBAND_THREAD_EXIT:
+		process->nr_other_threads -= process->nr_other_threads > 0;
+		break;
+	case SIDEBAND_LEADER_EXIT:
+		process->leader_exited = true;
+		break;
+	}
+	return 0;
+}
+
+static bool process__has_past(const struct process *process)
+{
+	return process->maps.retired.nr || process__is_dead(process);
+}
+
+int spaces__apply(struct spaces *spaces, const struct sideband *change)
+{
+	struct process *process = spaces__findnew(spaces, change->pid);
+	int err;
+
+	if (!process)
+		return -ENOMEM;
+	process->last_seen = max(process->last_seen, change->time);
+	spaces->nr_maps -= process__nr_maps(process);
+	err = spaces__change(spaces, process, change);
+	spaces->nr_maps += process__nr_maps(process);
+	if (err)
+		return err;
+	if (spaces->nr_maps > MAX_MAPPINGS)
+		return input__damaged(spaces->header->input, change->offset,
+				      "more than %zu mappings exist at once", MAX_MAPPINGS);
+
+	if (process->unsettled || !process__has_past(process))
+		return 0;
+	process->unsettled = true;
+	return vec__push(&spaces->unsettled, process);
+}
+
+static void spaces__remove(struct spaces *spaces, struct process *process)
+{
+	if (spaces->focus == process)
+		spaces->focus = NULL;
+	if (spaces->last_mapper == process)
+		spaces->last_mapper = NULL;
+	tdelete(process, &spaces->processes, process__cmp);
+	process__delete(process);
+}
+
+void spaces__settle(struct spaces *spaces, u64 time)
+{
+	size_t kept = 0;
+
+	vec_for_each(entry, &spaces->unsettled) {
+		struct process *process = *entry;
+
+		spaces->nr_maps -= process__nr_maps(process);
+		if (process__is_dead(process) && process->last_seen < time) {
+			spaces__remove(spaces, process);
+			continue;
+		}
+		maps__prune(&process->maps, time);
+		spaces->nr_maps += process__nr_maps(process);
+		process->unsettled = process__has_past(process);
+		if (process->unsettled)
+			spaces->unsettled.at[kept++] = process;
+	}
+	spaces->unsettled.nr = kept;
+}
+
+void spaces__focus(struct spaces *spaces, u32 pid, u64 time)
+{
+	if (pid == NO_PID)
+		spaces->focus = spaces->last_mapper;
+	else if (!spaces->focus || spaces->focus->pid != pid)
+		spaces->focus = spaces__find(spaces, pid);
+
+	spaces->focus_time = time;
+	if (spaces->focus)
+		spaces->focus->last_seen = max(spaces->focus->last_seen, time);
+}
+
+/* This waits for the first hit, as perf inject -b sends a build ID only then. */
+static const struct binary *spaces__binary_of(struct spaces *spaces, struct mapped_file *file)
+{
+	struct build_id id;
+
+	if (likely(file->binary) || spaces->error)
+		return file->binary;
+	id = build_id__known(&file->build_id) ? file->build_id :
+						header__build_id(spaces->header, file->path);
+	spaces->error = binaries__identify(spaces->binaries, file->path, &id, &file->binary);
+	return file->binary;
+}
+
+struct translation spaces__translate(struct spaces *spaces, u64 address)
+{
+	const struct binary *binary = NULL;
+	const struct map *map = NULL;
+
+	if (address >= KERNEL_START)
+		return (struct translation){ KERNEL_START, KERNEL_START,
+					     location__of(BINARY_KERNEL, 0) };
+
+	if (spaces->focus)
+		map = maps__find(&spaces->focus->maps, address, spaces->focus_time);
+	if (map)
+		binary = spaces__binary_of(spaces, map->file);
+	if (!binary)
+		return (struct translation){ address, 1, location__of(BINARY_UNMAPPED, 0) };
+
+	return (struct translation){
+		.start = map->start,
+		.size = map->end - map->start,
+		.location = location__of(binary->id, binary->wanted ? map->pgoff : 0),
+		.mask = binary->wanted ? UINT64_MAX : 0,
+	};
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * libperf-fdo: perf branch recordings in, AutoFDO and BOLT profiles out.
+ *
+ * A session goes through four steps:
+ *
+ *   1. say what you want: perf_fdo__add_binary(), perf_fdo__add_profile() and the like
+ *   2. perf_fdo__start(), which finds what is wrong with that before any time is spent
+ *   3. perf_fdo__read(), once for each recording
+ *   4. perf_fdo__finish(), which writes the profiles
+ *
+ * The library has no global state, never prints and never exits. It tells its host what happened
+ * through the log callback. Strings that are passed in are copied.
+ */
+#ifndef PERF_FDO_H
+#define PERF_FDO_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PERF_FDO_VERSION "0.1.0"
+#define PERF_FDO_API __attribute__((visibility("default")))
+
+struct perf_fdo;
+
+/* These are also the exit statuses of the command. Each failure has been logged as an error. */
+enum perf_fdo_status {
+	PERF_FDO_OK = 0,
+	PERF_FDO_IO_ERROR = 1, /* could not read or write, or ran out of memory */
+	PERF_FDO_BAD_USAGE = 2,
+	PERF_FDO_UNUSABLE = 3, /* the input gives no usable profile */
+};
+
+enum perf_fdo_log_level {
+	PERF_FDO_LOG_ERROR,
+	PERF_FDO_LOG_WARNING,
+	PERF_FDO_LOG_SUMMARY, /* what was read and written */
+	PERF_FDO_LOG_DETAIL, /* findings that are normal, and binaries that were skipped */
+};
+
+struct perf_fdo_progress {
+	uint64_t bytes; /* of this recording so far */
+	uint64_t total_bytes; /* 0 for a pipe */
+	uint64_t samples; /* of all recordings so far */
+};
+
+struct perf_fdo_opts {
+	size_t sz; /* sizeof(struct perf_fdo_opts), so that it can grow; zero fields are defaults */
+	void *ctx; /* passed to the callbacks */
+
+	/* @message is one line, without a newline or any other control character. */
+	void (*log)(void *ctx, enum perf_fdo_log_level level, const char *message);
+
+	/* Called every few hundred kilobytes. */
+	void (*progress)(void *ctx, const struct perf_fdo_progress *progress);
+};
+
+/* @opts may be NULL. Returns NULL and sets errno if memory is short or an option is unknown. */
+PERF_FDO_API struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts);
+
+/* Discards all that has not been written. Takes NULL. */
+PERF_FDO_API void perf_fdo__delete(struct perf_fdo *fdo);
+
+/*
+ * Names the binary to profile. Without one, it is the recorded program, if there is just one.
+ * Several can be named for a folder of profiles, as copies of files that have moved.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__add_binary(struct perf_fdo *fdo, const char *path);
+
+/* @format is "llvm", "llvm-text", "bolt" or "bolt-preagg". A @path of "-" is standard output. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *format,
+							const char *path);
+
+/* Asks for profiles of every binary with samples, in each of the comma-separated @formats. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_profile_dir(struct perf_fdo *fdo, const char *dir,
+							    const char *formats);
+
+/*
+ * Passes the one recording of this session on. A regular file gets the perf.data layout, and
+ * appears when it is complete; "-", FIFOs and devices get the pipe layout. A reader that quits
+ * is no failure, provided that the host ignores SIGPIPE.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_stream(struct perf_fdo *fdo, const char *path);
+
+/* Announces a recording, so that perf_fdo__start() can check it and that no output replaces it. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *path);
+
+/*
+ * Checks that the outputs can be written and that the binary suits them. A profile that is
+ * impossible is logged now, but while others remain it only fails perf_fdo__finish().
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo);
+
+/*
+ * Reads a perf.data file or a perf pipe from @fd to its end, and leaves @fd open. @name is for
+ * messages. After a failure no profile is written.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name);
+
+/*
+ * Writes the profiles and logs a summary. Each appears whole or not at all, and an empty one
+ * never does. One that fails does not keep the others from being written.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

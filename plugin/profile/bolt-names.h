@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Addresses as llvm-bolt names them: a function and an offset in it. */
+#ifndef PERF_FDO_PROFILE_BOLT_NAMES_H
+#define PERF_FDO_PROFILE_BOLT_NAMES_H
+
+#include "binary/relocs.h"
+
+/* The whole name is prefix, name and suffix, and "/number" for a local symbol. */
+struct bolt_name {
+	const char *prefix, *name, *suffix;
+	u32 number;
+	u64 start;
+};
+
+/* Returns false if @address is in no function. */
+bool bolt_name__find(struct bolt_name *name, struct code *code, const struct relocs *relocs,
+		     u64 address);
+void bolt_name__write(const struct bolt_name *name, FILE *out);
+
+#endif

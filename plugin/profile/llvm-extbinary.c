@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* LLVM's extensible binary sample profile: a table of sections, whose numbers are ULEB128. */
+#include "profile/llvm.h"
+
+#define MAGIC 0x5350524f46343204ULL /* "SPROF42" and the format's number */
+#define VERSION 103
+#define CUTOFF_SCALE 1000000
+
+enum section_type {
+	SECTION_SUMMARY = 1,
+	SECTION_NAMES = 2,
+	SECTION_SYMBOL_LIST = 3,
+	SECTION_OFFSETS = 4,
+	SECTION_METADATA = 5,
+	SECTION_CONTEXTS = 6,
+	SECTION_PROFILES = 32,
+};
+
+#define SUMMARY_FLOW_SENSITIVE (4ULL << 32)
+#define NAMES_UNIQUE_SUFFIX (4ULL << 32)
+
+struct section_row {
+	u64 type, flags, offset, size;
+};
+
+struct encoder {
+	const struct llvm_profile *profile;
+	vec(const char *) names; /* sorted */
+	vec(u64) counts; /* of all lines, largest first */
+	vec(u64) offsets; /* of the functions, in their section */
+	vec(u8) bytes;
+	int error;
+};
+
+static void put_bytes(struct encoder *e, const void *bytes, size_t size)
+{
+	if (vec__reserve(&e->bytes, size)) {
+		e->error = -ENOMEM;
+		return;
+	}
+	memcpy(e->bytes.at + e->bytes.nr, bytes, size);
+	e->bytes.nr += size;
+}
+
+static void put(struct encoder *e, u64 value)
+{
+	u8 bytes[10];
+	size_t size = 0;
+
+	for (; value >= 0x80; value >>= 7)
+		bytes[size++] = value | 0x80;
+	bytes[size++] = value;
+	put_bytes(e, bytes, size);
+}
+
+static int cmp_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int cmp_descending(const void *a, const void *b)
+{
+	return cmp(*(const u64 *)b, *(const u64 *)a);
+}
+
+static void put_name(struct encoder *e, const char *name)
+{
+	const char **found = bsearch(&name, e->names.at, e->names.nr, sizeof(name), cmp_names);
+
+	put(e, found - e->names.at);
+}
+
+static int gather(struct encoder *e, const struct llvm_node *node)
+{
+	vec_for_each(line, &node->lines) {
+		if (vec__push(&e->counts, line->count))
+			return -ENOMEM;
+	}
+	vec_for_each(call, &node->calls) {
+		if (vec__push(&e->names, call->target))
+			return -ENOMEM;
+	}
+	vec_for_each(child, &node->children) {
+		if (vec__push(&e->names, (*child)->name) || gather(e, *child))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* For each cutoff: the smallest count, and how many counts, it takes to reach that share. */
+static void put_cutoffs(struct encoder *e, u64 total)
+{
+	static const u32 cutoffs[] = {
+		10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,
+		800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999,
+	};
+	u64 sum = 0, count = 0;
+	size_t seen = 0;
+
+	put(e, ARRAY_SIZE(cutoffs));
+	for (size_t i = 0; i < ARRAY_SIZE(cutoffs); i++) {
+		u64 goal = total / CUTOFF_SCALE * cutoffs[i] +
+			   total % CUTOFF_SCALE * cutoffs[i] / CUTOFF_SCALE;
+
+		while (seen < e->counts.nr && (sum < goal || e->counts.at[seen] == count)) {
+			count = e->counts.at[seen++];
+			sum += count;
+		}
+		put(e, cutoffs[i]);
+		put(e, count);
+		put(e, seen);
+	}
+}
+
+static u64 put_summary(struct encoder *e)
+{
+	const struct llvm_node *root = &e->profile->tree.root;
+	u64 total = 0, max_head = 0;
+
+	vec_for_each(count, &e->counts)
+		total += *count;
+	vec_for_each(function, &root->children)
+		max_head = max(max_head, (*function)->head);
+
+	put(e, total);
+	put(e, e->counts.nr ? e->counts.at[0] : 0);
+	put(e, max_head);
+	put(e, e->counts.nr);
+	put(e, root->children.nr);
+	put_cutoffs(e, total);
+	return e->profile->flow_sensitive ? SUMMARY_FLOW_SENSITIVE : 0;
+}
+
+static u64 put_names(struct encoder *e)
+{
+	u64 flags = 0;
+
+	put(e, e->names.nr);
+	vec_for_each(name, &e->names) {
+		put_bytes(e, *name, strlen(*name) + 1);
+		if (strstr(*name, ".__uniq."))
+			flags = NAMES_UNIQUE_SUFFIX;
+	}
+	return flags;
+}
+
+static u64 put_contexts(struct encoder *e)
+{
+	put(e, 0);
+	return 0;
+}
+
+static void put_body(struct encoder *e, const struct llvm_node *node)
+{
+	put_name(e, node->name);
+	put(e, node->total);
+
+	put(e, node->lines.nr);
+	vec_for_each(line, &node->lines) {
+		put(e, line->site.offset);
+		put(e, line->site.discriminator);
+		put(e, line->count);
+		put(e, line->nr_calls);
+		for (size_t i = 0; i < line->nr_calls; i++) {
+			put_name(e, line->calls[i].target);
+			put(e, line->calls[i].count);
+		}
+	}
+
+	put(e, node->children.nr);
+	vec_for_each(child, &node->children) {
+		put(e, (*child)->site.offset);
+		put(e, (*child)->site.discriminator);
+		put_body(e, *child);
+	}
+}
+
+static u64 put_profiles(struct encoder *e)
+{
+	size_t start = e->bytes.nr;
+
+	vec_for_each(function, &e->profile->tree.root.children) {
+		if (vec__push(&e->offsets, e->bytes.nr - start))
+			e->error = -ENOMEM;
+		put(e, (*function)->head);
+		put_body(e, *function);
+	}
+	return 0;
+}
+
+static u64 put_offsets(struct encoder *e)
+{
+	put(e, e->offsets.nr);
+	for (size_t i = 0; i < e->offsets.nr; i++) {
+		put_name(e, e->profile->tree.root.children.at[i]->name);
+		put(e, e->offsets.at[i]);
+	}
+	return 0;
+}
+
+/* In the order of their contents. Readers need the offsets first, so the table has another. */
+static const struct {
+	enum section_type type;
+	int row;
+	u64 (*put)(struct encoder *e); /* returns the flags */
+} sections[] = {
+	{ SECTION_SUMMARY, 0, put_summary },   { SECTION_NAMES, 1, put_names },
+	{ SECTION_CONTEXTS, 2, put_contexts }, { SECTION_PROFILES, 4, put_profiles },
+	{ SECTION_SYMBOL_LIST, 5, NULL },      { SECTION_OFFSETS, 3, put_offsets },
+	{ SECTION_METADATA, 6, NULL },
+};
+
+static int encode(struct encoder *e)
+{
+	struct section_row table[ARRAY_SIZE(sections)] = {};
+	u64 nr_sections = ARRAY_SIZE(sections);
+	size_t table_offset;
+
+	if (gather(e, &e->profile->tree.root))
+		return -ENOMEM;
+	vec__sort(&e->counts, cmp_descending);
+	vec__sort(&e->names, cmp_names);
+	vec__fold(&e->names, cmp_names, NULL);
+
+	put(e, MAGIC);
+	put(e, VERSION);
+	put_bytes(e, &nr_sections, sizeof(nr_sections));
+	table_offset = e->bytes.nr;
+	put_bytes(e, table, sizeof(table));
+
+	for (size_t i = 0; i < nr_sections; i++) {
+		struct section_row *row = &table[sections[i].row];
+
+		row->type = sections[i].type;
+		row->offset = e->bytes.nr;
+		row->flags = sections[i].put ? sections[i].put(e) : 0;
+		row->size = e->bytes.nr - row->offset;
+	}
+	if (!e->error)
+		memcpy(e->bytes.at + table_offset, table, sizeof(table));
+	return e->error;
+}
+
+static long llvm_write(struct profile_source *source, FILE *out)
+{
+	int err = llvm_profile__build(source);
+	struct encoder e = { .profile = source->llvm };
+
+	if (err)
+		return err;
+	err = encode(&e);
+	if (!err)
+		fwrite(e.bytes.at, 1, e.bytes.nr, out);
+	vec__free(&e.names);
+	vec__free(&e.counts);
+	vec__free(&e.offsets);
+	vec__free(&e.bytes);
+	return err ?: (long)source->llvm->tree.root.children.nr;
+}
+
+const struct profile_format llvm_format = {
+	.name = "llvm",
+	.suffix = ".afdo",
+	.check = llvm_profile__check,
+	.write = llvm_write,
+};

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/llvm.h"
+#include "profile/profile.h"
+
+const struct profile_format *const profile_formats[] = {
+	&llvm_format, &llvm_text_format, &bolt_format, &bolt_preagg_format, NULL,
+};
+
+const struct profile_format *profile_format__find(const char *name)
+{
+	const struct profile_format *const *format = profile_formats;
+
+	while (*format && strcmp((*format)->name, name))
+		format++;
+	return *format;
+}
+
+int profile_format__check(const struct profile_format *format, const struct image *image)
+{
+	int err = image__check_code(image);
+
+	if (err)
+		return err;
+	/* Its addresses match neither its old debug information nor the input of the next
+	 * llvm-bolt. */
+	if (image__find_section(image, ".note.bolt_info"))
+		return diag__fail(
+			image->diag, EUNUSABLE,
+			"%s has been rewritten by BOLT; record the binary that went into llvm-bolt",
+			image->path);
+	return format->check ? format->check(image) : 0;
+}
+
+void profile_source__exit(struct profile_source *source)
+{
+	llvm_profile__delete(source->llvm);
+	checked__exit(&source->checked);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The output formats. Each is one file that defines a profile_format. */
+#ifndef PERF_FDO_PROFILE_PROFILE_H
+#define PERF_FDO_PROFILE_PROFILE_H
+
+#include "counts/checked.h"
+
+/* One binary's checked counts, and the models that several formats build from them. */
+struct profile_source {
+	struct checked checked;
+	struct llvm_profile *llvm;
+};
+
+struct profile_format {
+	const char *name;
+	const char *suffix; /* of the files in a folder of profiles */
+
+	/* Says, before any sample is read, whether the binary lacks something. May be NULL. */
+	int (*check)(const struct image *image);
+
+	/*
+	 * Returns the number of functions in the profile. If there are none it writes nothing and
+	 * fails with -EUNUSABLE. The caller checks @out for errors.
+	 */
+	long (*write)(struct profile_source *source, FILE *out);
+};
+
+extern const struct profile_format llvm_format, llvm_text_format, bolt_format, bolt_preagg_format;
+
+/* Ends with NULL. */
+extern const struct profile_format *const profile_formats[];
+
+const struct profile_format *profile_format__find(const char *name);
+int profile_format__check(const struct profile_format *format, const struct image *image);
+
+void profile_source__exit(struct profile_source *source);
+
+#endif

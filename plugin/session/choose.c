@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Picks the binary to profile, or explains why the recording has nothing for it. */
+#include "session/session.h"
+
+#define MAX_LISTED 4
+
+struct listing {
+	char str[1024];
+};
+
+int session__expect_branches(struct perf_fdo *fdo)
+{
+	static const enum finding causes[] = {
+		FINDING_COMPRESSED, FINDING_CALL_STACK_MODE, FINDING_UNKNOWN_EVENT,
+		FINDING_WRONG_PATH, FINDING_NO_BRANCH_STACK,
+	};
+	struct diag *diag = &fdo->diag;
+
+	if (fdo->counts.traces.nr)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		const struct finding_info *info = &finding_table[causes[i]];
+
+		if (diag->findings[causes[i]].count)
+			return diag__fail(
+				diag, EUNUSABLE,
+				"no profile: the recording has no branch stacks to count, only %s; %s",
+				info->cause, info->remedy);
+	}
+	return diag__fail(
+		diag, EUNUSABLE,
+		"no profile: the recording has no samples; record for longer, or with a shorter period (-c)");
+}
+
+static bool is_hotter(const struct binary *a, const struct binary *b)
+{
+	return (cmp(a->nr_branches, b->nr_branches) ?: cmp(b->id, a->id)) > 0;
+}
+
+/* The binaries with the most branches, and their shares. */
+static struct listing list_hottest(const struct perf_fdo *fdo, bool only_programs)
+{
+	const struct binary *last = NULL;
+	struct listing list = {};
+
+	for (int i = 0; i < MAX_LISTED; i++) {
+		const struct binary *next = NULL;
+
+		vec_for_each(entry, &fdo->binaries.list) {
+			const struct binary *binary = *entry;
+
+			if (binary->nr_branches && (binary->is_program || !only_programs) &&
+			    (!last || is_hotter(last, binary)) &&
+			    (!next || is_hotter(binary, next)))
+				next = binary;
+		}
+		if (!next)
+			break;
+		append(list.str, sizeof(list.str), "%s%s (%.1f%%)", i ? ", " : "", next->path,
+		       percent(next->nr_branches, fdo->nr_branches));
+		last = next;
+	}
+	return last ? list : (struct listing){ "the kernel or code that no file backs" };
+}
+
+static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
+{
+	vec_for_each(entry, &fdo->binaries.list) {
+		const struct binary *other = *entry;
+
+		if (other->nr_branches && !strcmp(base_name(other->path), base_name(named->path)) &&
+		    build_id__cmp(&other->build_id, &named->build_id))
+			return diag__fail(
+				&fdo->diag, EUNUSABLE,
+				"no profile: %s (build ID %s) is another build than the recorded %s (build ID %s); name that one with -x, or record again",
+				binary__name(named), build_id__text(&named->build_id).str,
+				other->path, build_id__text(&other->build_id).str);
+	}
+	return diag__fail(
+		&fdo->diag, EUNUSABLE,
+		"no profile: %s has no samples; the branches are in %s; name the binary that does the work with -x",
+		binary__name(named), list_hottest(fdo, false).str);
+}
+
+int session__choose_binary(struct perf_fdo *fdo, struct binary **chosen)
+{
+	size_t nr_programs = 0;
+
+	if (fdo->binaries.nr_named) {
+		*chosen = fdo->binaries.list.at[0];
+		return (*chosen)->nr_branches ? 0 : explain_absence(fdo, *chosen);
+	}
+
+	vec_for_each(binary, &fdo->binaries.list) {
+		if ((*binary)->is_program && (*binary)->nr_branches) {
+			*chosen = *binary;
+			nr_programs++;
+		}
+	}
+	if (nr_programs == 1)
+		return 0;
+	return diag__fail(
+		&fdo->diag, EUNUSABLE,
+		"no profile: %zu programs have samples; the branches are in %s; name a binary with -x, or use --out-dir",
+		nr_programs, list_hottest(fdo, nr_programs).str);
+}

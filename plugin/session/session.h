@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The state behind the public API. */
+#ifndef PERF_FDO_SESSION_SESSION_H
+#define PERF_FDO_SESSION_SESSION_H
+
+#include "perf-fdo.h"
+#include "profile/profile.h"
+#include "report/log.h"
+
+enum session_step {
+	STEP_SETUP,
+	STEP_READING,
+	STEP_OVER,
+};
+
+struct profile_request {
+	const struct profile_format *format;
+	char *path;
+	bool impossible; /* found so, and reported, at the start */
+};
+
+struct perf_fdo {
+	struct perf_fdo_opts host;
+	enum session_step step;
+	enum perf_fdo_status deferred; /* of failures that did not stop the session */
+	struct diag diag;
+
+	vec(struct profile_request) profiles;
+	char *profile_dir;
+	vec(const struct profile_format *) dir_formats;
+	char *stream_path;
+	vec(char *) input_paths;
+
+	struct binaries binaries;
+	struct counts counts;
+	size_t nr_inputs;
+	u64 nr_samples, nr_branches;
+};
+
+static inline bool session__wants_profiles(const struct perf_fdo *fdo)
+{
+	return fdo->profiles.nr || fdo->profile_dir;
+}
+
+/* Logs the failure that @err stands for, if any, and returns its status. */
+enum perf_fdo_status session__report(struct perf_fdo *fdo, int err);
+
+/* Does the same, and keeps the gravest status for the end of the session. */
+void session__defer(struct perf_fdo *fdo, int err);
+
+/* Fails with -EINVAL unless the session is at @step. */
+int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller);
+
+/* Finds the binary that the named profiles are for, or fails with why there is none. */
+int session__choose_binary(struct perf_fdo *fdo, struct binary **binary);
+
+/* Fails with -EUNUSABLE and the cause if no branch was counted. */
+int session__expect_branches(struct perf_fdo *fdo);
+
+#endif

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A session up to its start: what the host asks for, and whether that can work. */
+#include <unistd.h>
+
+#include "base/outfile.h"
+#include "session/session.h"
+
+static bool is_zero(const void *data, size_t from, size_t to)
+{
+	for (const u8 *bytes = data; from < to; from++) {
+		if (bytes[from])
+			return false;
+	}
+	return true;
+}
+
+struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts)
+{
+	struct perf_fdo *fdo;
+
+	if (opts && (opts->sz < sizeof(opts->sz) || !is_zero(opts, sizeof(*opts), opts->sz))) {
+		errno = EINVAL;
+		return NULL;
+	}
+	fdo = calloc(1, sizeof(*fdo));
+	if (!fdo)
+		return NULL;
+	if (opts)
+		memcpy(&fdo->host, opts, min(opts->sz, sizeof(*opts)));
+	fdo->binaries.diag = fdo->counts.diag = &fdo->diag;
+	return fdo;
+}
+
+void perf_fdo__delete(struct perf_fdo *fdo)
+{
+	if (!fdo)
+		return;
+	vec_for_each(request, &fdo->profiles)
+		free(request->path);
+	vec__free(&fdo->profiles);
+	vec_for_each(path, &fdo->input_paths)
+		free(*path);
+	vec__free(&fdo->input_paths);
+	vec__free(&fdo->dir_formats);
+	free(fdo->profile_dir);
+	free(fdo->stream_path);
+	counts__exit(&fdo->counts);
+	binaries__exit(&fdo->binaries);
+	free(fdo);
+}
+
+enum perf_fdo_status session__report(struct perf_fdo *fdo, int err)
+{
+	if (!err)
+		return PERF_FDO_OK;
+	log_line(&fdo->host, PERF_FDO_LOG_ERROR, "%s",
+		 err == -ENOMEM ? "out of memory" : fdo->diag.error);
+	if (err == -EINVAL)
+		return PERF_FDO_BAD_USAGE;
+	return err == -EUNUSABLE ? PERF_FDO_UNUSABLE : PERF_FDO_IO_ERROR;
+}
+
+void session__defer(struct perf_fdo *fdo, int err)
+{
+	enum perf_fdo_status status = session__report(fdo, err);
+
+	if (status && fdo->deferred != PERF_FDO_IO_ERROR)
+		fdo->deferred = status;
+}
+
+int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller)
+{
+	return fdo->step == step ?
+		       0 :
+		       diag__fail(&fdo->diag, EINVAL, "%s() was called out of turn", caller);
+}
+
+/* Replaces *@copy with a copy of @path. */
+static int keep_path(struct perf_fdo *fdo, char **copy, const char *path, const char *caller)
+{
+	int err = session__expect(fdo, STEP_SETUP, caller);
+
+	if (err)
+		return err;
+	if (!path || !*path)
+		return diag__fail(&fdo->diag, EINVAL, "a file name is empty");
+	free(*copy);
+	*copy = strdup(path);
+	return *copy ? 0 : -ENOMEM;
+}
+
+static int find_format(struct perf_fdo *fdo, const char *name, const struct profile_format **format)
+{
+	char known[256] = "";
+
+	*format = profile_format__find(name);
+	if (*format)
+		return 0;
+	for (int i = 0; profile_formats[i]; i++)
+		append(known, sizeof(known), "%s%s", i ? ", " : "", profile_formats[i]->name);
+	return diag__fail(&fdo->diag, EINVAL, "unknown format '%s'; choose from %s", name, known);
+}
+
+enum perf_fdo_status perf_fdo__add_binary(struct perf_fdo *fdo, const char *path)
+{
+	return session__report(fdo, session__expect(fdo, STEP_SETUP, __func__) ?:
+					    binaries__add_named(&fdo->binaries, path));
+}
+
+enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *name, const char *path)
+{
+	const struct profile_format *format;
+	char *copy = NULL;
+	int err;
+
+	err = find_format(fdo, name, &format) ?: keep_path(fdo, &copy, path, __func__);
+	if (!err)
+		err = vec__push(&fdo->profiles, format, copy);
+	if (err)
+		free(copy);
+	return session__report(fdo, err);
+}
+
+static int add_dir_format(struct perf_fdo *fdo, const char *name)
+{
+	const struct profile_format *format;
+	int err = find_format(fdo, name, &format);
+
+	vec_for_each(listed, &fdo->dir_formats) {
+		if (*listed == format)
+			return 0;
+	}
+	return err ?: vec__push(&fdo->dir_formats, format);
+}
+
+enum perf_fdo_status perf_fdo__set_profile_dir(struct perf_fdo *fdo, const char *dir,
+					       const char *formats)
+{
+	char *list = strdup(formats), *rest = list;
+	int err = list ? keep_path(fdo, &fdo->profile_dir, dir, __func__) : -ENOMEM;
+
+	if (!err)
+		fdo->dir_formats.nr = 0;
+	while (!err && rest)
+		err = add_dir_format(fdo, strsep(&rest, ","));
+	free(list);
+	return session__report(fdo, err);
+}
+
+enum perf_fdo_status perf_fdo__set_stream(struct perf_fdo *fdo, const char *path)
+{
+	return session__report(fdo, keep_path(fdo, &fdo->stream_path, path, __func__));
+}
+
+enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *path)
+{
+	char *copy = NULL;
+	int err = keep_path(fdo, &copy, path, __func__) ?: vec__push(&fdo->input_paths, copy);
+
+	if (err)
+		free(copy);
+	return session__report(fdo, err);
+}
+
+static int refuse_clash(struct perf_fdo *fdo, const char *output, const char *other,
+			const char *role)
+{
+	if (!other || output == other || !outfile__replaces(output, other))
+		return 0;
+	return diag__fail(&fdo->diag, EINVAL, "%s is also %s; give each output a name of its own",
+			  strcmp(output, "-") ? output : "standard output", role);
+}
+
+static int check_output(struct perf_fdo *fdo, const char *path)
+{
+	int err = refuse_clash(fdo, path, fdo->stream_path, "where the stream goes");
+
+	vec_for_each(request, &fdo->profiles)
+		err = err ?: refuse_clash(fdo, path, request->path, "another profile");
+	vec_for_each(input, &fdo->input_paths)
+		err = err ?: refuse_clash(fdo, path, *input, "an input");
+	vec_for_each(binary, &fdo->binaries.list)
+		err = err ?: refuse_clash(fdo, path, (*binary)->path, "the binary");
+	return err ?: outfile__check(path, &fdo->diag);
+}
+
+static int check_files(struct perf_fdo *fdo)
+{
+	int err = 0;
+
+	if (fdo->profiles.nr && fdo->binaries.nr_named > 1)
+		return diag__fail(&fdo->diag, EINVAL,
+				  "a profile is for one binary; use --out-dir to profile several");
+	vec_for_each(input, &fdo->input_paths) {
+		if (access(*input, R_OK))
+			return diag__errno(&fdo->diag, "read", *input);
+	}
+
+	vec_for_each(request, &fdo->profiles)
+		err = err ?: check_output(fdo, request->path);
+	if (!err && fdo->stream_path)
+		err = check_output(fdo, fdo->stream_path);
+	return err;
+}
+
+/* Returns false if the named binary rules out all that was asked for. */
+static bool check_binary(struct perf_fdo *fdo)
+{
+	bool any_possible = fdo->profile_dir;
+
+	if (!fdo->profiles.nr || !fdo->binaries.nr_named)
+		return true;
+
+	vec_for_each(request, &fdo->profiles) {
+		int err = profile_format__check(request->format, fdo->binaries.list.at[0]->named);
+
+		session__defer(fdo, err);
+		request->impossible = err;
+		any_possible |= !err;
+	}
+	return any_possible;
+}
+
+enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
+{
+	int err = session__expect(fdo, STEP_SETUP, __func__);
+
+	/* A profile may be asked for inside the folder. */
+	if (!err && fdo->profile_dir)
+		err = outfile__make_dir(fdo->profile_dir, &fdo->diag);
+	if (!err)
+		err = check_files(fdo);
+	if (err)
+		return session__report(fdo, err);
+	if (!check_binary(fdo))
+		return fdo->deferred;
+
+	if (fdo->profile_dir)
+		fdo->binaries.wanted = WANT_ALL;
+	else if (fdo->profiles.nr && !fdo->binaries.nr_named)
+		fdo->binaries.wanted = WANT_PROGRAMS;
+	fdo->step = STEP_READING;
+	return PERF_FDO_OK;
+}
