@@ -74,7 +74,7 @@ static void add_capabilities(struct record *record, const struct sampling *sampl
 	add_string(record, depth);
 }
 
-bool describe__feature(struct record *record, const struct sampling *sampling, int feature)
+bool describe__feature(struct record *record, const struct sampling *sampling, enum feature feature)
 {
 	struct utsname host;
 

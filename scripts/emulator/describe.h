@@ -18,13 +18,13 @@ enum feature {
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_BRANCH_STACK = 15,
 	FEATURE_CPU_PMU_CAPS = 28,
-	FEATURE_END = 32,
 };
 
 /* Adds ATTR_SIZE bytes to @record. */
 void describe__event(struct record *record, const struct sampling *sampling);
 /* Adds the contents of @feature to @record; false if it is not written here. */
-bool describe__feature(struct record *record, const struct sampling *sampling, int feature);
+bool describe__feature(struct record *record, const struct sampling *sampling,
+		       enum feature feature);
 /* Builds an entry for FEATURE_BUILD_ID; false if @path has no build ID. */
 bool describe__binary(struct record *record, const char *path);
 

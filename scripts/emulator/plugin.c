@@ -14,6 +14,8 @@
 /* QEMU fixes the callbacks' signatures. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+#define BRANCHES_PER_SLAB 4096
+
 int qemu_plugin_version = QEMU_INTERFACE_VERSION;
 
 static struct {
@@ -91,17 +93,32 @@ static void start_program(const struct qemu_insn *first)
 	free(path);
 }
 
+/*
+ * Copies are packed, for the cache's sake, and never freed: a thread may refer
+ * to one after QEMU has dropped its block. QEMU translates one block at a time.
+ */
+static struct branch *keep_branch(const struct branch *branch)
+{
+	static struct branch *slab;
+	static size_t left;
+
+	if (!left) {
+		left = BRANCHES_PER_SLAB;
+		slab = xzalloc(left * sizeof(*slab));
+	}
+	slab[--left] = *branch;
+	return &slab[left];
+}
+
 static void watch_if_branch(struct qemu_insn *insn)
 {
-	struct branch branch, *copy;
+	struct branch branch;
 
 	if (!branch__decode(&branch, qemu_plugin_insn_vaddr(insn), qemu_plugin_insn_data(insn),
 			    qemu_plugin_insn_size(insn)))
 		return;
-	/* Never freed: a thread may refer to it after QEMU has dropped the block. */
-	copy = xzalloc(sizeof(*copy));
-	*copy = branch;
-	qemu_plugin_register_vcpu_insn_exec_cb(insn, on_branch, QEMU_NO_REGISTERS, copy);
+	qemu_plugin_register_vcpu_insn_exec_cb(insn, on_branch, QEMU_NO_REGISTERS,
+					       keep_branch(&branch));
 }
 
 static void on_translate(uint64_t id, struct qemu_block *block)

@@ -120,11 +120,11 @@ static void stream__start_pipe(struct stream *stream)
 	record__add_u64(&record, EVENT_ID);
 	stream__put_record(stream, &record);
 
-	for (int feature = 0; feature <= FEATURE_END; feature++) {
+	/* No end marker follows: its number is a real feature to a newer perf. */
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
 		record__start(&record, RECORD_HEADER_FEATURE, 0);
-		record__add_u64(&record, feature);
-		if (!describe__feature(&record, stream->sampling, feature) &&
-		    feature != FEATURE_END)
+		record__add_u64(&record, features[i]);
+		if (!describe__feature(&record, stream->sampling, features[i]))
 			continue;
 		record__align(&record);
 		stream__put_record(stream, &record);

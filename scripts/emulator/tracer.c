@@ -76,8 +76,10 @@ static inline void tracer__arrive(struct tracer *tracer, const struct branch *br
 		tracer__enter_signal(tracer, branch);
 		return;
 	}
-	/* A branch that faulted on its operand or the stack starts again. */
-	if (!branch || address == branch->address)
+	if (!branch)
+		return;
+	/* It faulted and starts again; but in recursion a return may reach itself. */
+	if (address == branch->address && branch->kind != BRANCH_RETURN)
 		return;
 	if (branch->direct)
 		tracer->pushed = 0; /* a handler sent the thread elsewhere */

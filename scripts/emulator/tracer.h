@@ -39,6 +39,7 @@ void tracer__return_from_signal(struct tracer *tracer);
 /* @branch must stay valid for the life of the thread. */
 static inline void tracer__reach_branch(struct tracer *tracer, const struct branch *branch)
 {
+	__builtin_prefetch(branch);
 	tracer->pending = branch;
 }
 

@@ -1,21 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-void complain(const char *format, ...)
-{
-	va_list args;
-
-	fputs("perf-fdo-emulate: ", stderr);
-	va_start(args, format);
-	vfprintf(stderr, format, args);
-	va_end(args);
-	fputc('\n', stderr);
-}
 
 static void *checked(void *memory)
 {

@@ -3,14 +3,13 @@
 #ifndef EMULATOR_UTIL_H
 #define EMULATOR_UTIL_H
 
-#include <stddef.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
+#define complain(format, ...) fprintf(stderr, "perf-fdo-emulate: " format "\n", ##__VA_ARGS__)
 #define die(...) (complain(__VA_ARGS__), _exit(1))
 
 /* These never return NULL. */
