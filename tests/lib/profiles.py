@@ -14,6 +14,7 @@ Usage: profiles.py A B    prints the overlaps and the largest differences
 """
 
 import re
+import signal
 import sys
 from collections import Counter
 from pathlib import Path
@@ -116,4 +117,5 @@ def main(args):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     main(sys.argv[1:])

@@ -121,12 +121,11 @@ static noinline int calls_helper(uint8_t opcode)
 
 uint32_t run_machine(uint32_t seed)
 {
-	uint8_t code[CODE_SIZE], pure[CODE_SIZE];
+	/* Two halts, as the last instruction may skip one. */
+	uint8_t code[CODE_SIZE] = { [CODE_SIZE - 2] = OP_HALT, OP_HALT };
+	uint8_t pure[CODE_SIZE] = { [CODE_SIZE - 2] = OP_HALT, OP_HALT };
 	uint32_t sum = 0;
 
-	/* Two halts, as the last instruction may skip one. */
-	memset(code, OP_HALT, sizeof(code));
-	memset(pure, OP_HALT, sizeof(pure));
 	for (size_t i = 0; i < CODE_SIZE - 2; i++) {
 		uint32_t pick = next_random(&seed) % 12;
 
