@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# make [O=DIR] [V=1] [KERNEL_SRC=DIR] [WERROR=1] [EXTRA_CFLAGS=...] [TARGET]
+# make [O=DIR] [V=1] [KERNEL_SRC=DIR] [EXTRA_CFLAGS=...] [TARGET]
 
 O ?= build
 OUT := $(abspath $(O))
@@ -8,8 +8,6 @@ export PERF_FDO_BUILD := $(OUT)
 
 PKG_CONFIG ?= pkg-config
 PYTHON ?= python3
-CLANG_FORMAT ?= clang-format
-CLANG_TIDY ?= clang-tidy
 
 ifeq ($(V),1)
   Q :=
@@ -17,18 +15,17 @@ ifeq ($(V),1)
 else
   Q := @
   say := @printf '  %-7s %s\n'
-  MAKEFLAGS += --no-print-directory
 endif
+MAKEFLAGS += --no-print-directory
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow \
-	    -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wundef -Wvla \
-	    $(if $(filter 1,$(WERROR)),-Werror)
+	    -Wmissing-prototypes -Wstrict-prototypes -Wformat=2 -Wundef -Wvla
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(CFLAGS) $(EXTRA_CFLAGS)
 ALL_LDFLAGS = $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS)
 INCLUDES = -I. -Iplugin -Iplugin/include $(LIBPERF_CFLAGS)
-HARNESS_CFLAGS = -isystem $(KERNEL_TREE)/tools/testing/selftests
+HARNESS_CFLAGS = -isystem $(KERNEL_TREE)/tools/testing/selftests -Wno-missing-prototypes
 LIBS = $(LIBPERF_LIBS) -ldw -lelf -lZydis
 
 CLI_SRCS := $(wildcard plugin/cli/*.c)
@@ -39,13 +36,11 @@ UNIT_SRCS := $(wildcard tests/unit/*.c)
 objects = $(patsubst %.c,$(OUT)/%.o,$(1))
 OBJS := $(call objects,$(CLI_SRCS) $(LIB_SRCS) $(EMULATOR_SRCS) $(UNIT_SRCS))
 UNIT_TESTS := $(patsubst %.c,$(OUT)/%,$(UNIT_SRCS))
-
-all: $(OUT)/perf-fdo $(OUT)/libperf-fdo.a $(OUT)/libperf-fdo.so $(OUT)/perf-fdo-emulator.so
+PRODUCTS := $(addprefix $(OUT)/,perf-fdo libperf-fdo.a libperf-fdo.so perf-fdo-emulator.so)
 
 # "make deps test" can only look for the kernel source once it is installed.
 ifneq ($(and $(filter deps clean,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
 
-$(firstword $(MAKECMDGOALS)): one-by-one
 $(MAKECMDGOALS): one-by-one ; @:
 one-by-one:
 	$(Q)set -e; for goal in $(MAKECMDGOALS); do $(MAKE) $$goal; done
@@ -57,8 +52,8 @@ deps:
 	$(Q)scripts/install-deps
 
 clean:
-	$(Q)rm -rf $(addprefix $(OUT)/,perf-fdo perf-fdo-emulator.so libperf-fdo.* linux libperf \
-		libperf-glue/*.[do] demo bench) $(OBJS) $(OBJS:.o=.d) $(UNIT_TESTS)
+	$(Q)rm -f $(OBJS) $(OBJS:.o=.d) $(UNIT_TESTS) $(PRODUCTS)
+	$(Q)rm -rf $(addprefix $(OUT)/,linux libperf demo bench)
 
 help:
 	@echo 'all    the command, the library and the emulator, in $(O)/'
@@ -72,9 +67,11 @@ help:
 
 else
 
+all: $(PRODUCTS)
+
 include scripts/Makefile.libperf
 
-$(OUT)/tests/%.o: INCLUDES += $(HARNESS_CFLAGS)
+$(OUT)/tests/%.o: ALL_CFLAGS += $(HARNESS_CFLAGS)
 $(OUT)/scripts/%.o: INCLUDES :=
 
 $(OUT)/%.o: %.c Makefile
@@ -96,7 +93,7 @@ $(OUT)/perf-fdo: $(call objects,$(CLI_SRCS)) $(OUT)/libperf-fdo.a $(LIBPERF)
 
 $(OUT)/perf-fdo-emulator.so: $(call objects,$(EMULATOR_SRCS))
 	$(say) LINK $(@F)
-	$(Q)$(CC) $(ALL_LDFLAGS) -shared -o $@ $^ -pthread -lelf -lZydis
+	$(Q)$(CC) $(ALL_LDFLAGS) -shared -o $@ $^ -pthread -lelf
 
 $(UNIT_TESTS): %: %.o $(OUT)/libperf-fdo.a $(LIBPERF)
 	$(say) LINK $(@F)
@@ -111,6 +108,11 @@ bench: all
 check: all $(UNIT_TESTS)
 	$(Q)$(PYTHON) tests/run.py $(if $(T),--only '$(T)') $(UNIT_TESTS)
 
+# The tests come last, so that their total is the last line.
+test: lint all $(UNIT_TESTS)
+	$(Q)$(MAKE) check
+
+include scripts/Makefile.lint
 -include $(OBJS:.o=.d)
 
 endif

@@ -37,18 +37,19 @@
 #define vec_for_each(item, v) \
 	for (__auto_type item = (v)->at; (item) && (item) < (v)->at + (v)->nr; (item)++)
 
-/* In an array sorted by @member, how many elements have a @member of at most @key. */
-#define count_up_to(array, nr, member, key)                        \
-	({                                                         \
-		size_t vec_low = 0, vec_high = (nr);               \
-		while (vec_low < vec_high) {                       \
-			size_t vec_mid = (vec_low + vec_high) / 2; \
-			if ((array)[vec_mid].member <= (key))      \
-				vec_low = vec_mid + 1;             \
-			else                                       \
-				vec_high = vec_mid;                \
-		}                                                  \
-		vec_low;                                           \
+/*
+ * In an array sorted by @member, how many elements have a @member of at most @key. The halving
+ * needs no branch, which the processor could only guess at.
+ */
+#define count_up_to(array, nr, member, key)                                               \
+	({                                                                                \
+		size_t vec_low = 0, vec_left = (nr);                                      \
+		u64 vec_key = (key);                                                      \
+		for (; vec_left > 1; vec_left -= vec_left / 2) {                          \
+			size_t vec_mid = vec_low + vec_left / 2;                          \
+			vec_low = (array)[vec_mid].member <= vec_key ? vec_mid : vec_low; \
+		}                                                                         \
+		vec_low + (vec_left && (array)[vec_low].member <= vec_key);               \
 	})
 
 /* The last element whose @member is at most @key, or NULL. */

@@ -86,13 +86,18 @@ static void code__decode(struct code *code, struct routine *routine)
 
 struct routine *code__routine_at(struct code *code, u64 address)
 {
-	struct routine *routine = vec__floor(&code->routines, start, address);
+	struct routine *routine = code->recent;
 
+	if (routine && routine__holds(routine, address))
+		return routine;
+
+	routine = vec__floor(&code->routines, start, address);
 	if (!routine || !routine__holds(routine, address))
 		return NULL;
 	if (!routine->insns)
 		code__decode(code, routine);
-	return routine->insns ? routine : NULL;
+	code->recent = routine->insns ? routine : NULL;
+	return code->recent;
 }
 
 const struct insn *routine__insn_at(const struct routine *routine, u64 address)

@@ -22,6 +22,7 @@ struct code {
 	const struct arch *arch;
 	struct symbols symbols;
 	vec(struct routine) routines; /* by address */
+	struct routine *recent; /* the last one asked for */
 	int error; /* set for good once a routine could not be decoded for lack of memory */
 };
 

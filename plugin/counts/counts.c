@@ -2,6 +2,7 @@
 #include "counts/counts.h"
 
 #define MIN_SLOT_BITS 14
+#define BATCH 32
 
 /* A collision costs a mispredicted branch, and slots are small, so most stay empty. */
 #define SLOTS_PER_TRACE 4
@@ -56,58 +57,68 @@ static int counts__reserve(struct counts *counts, size_t more)
 	return vec__reserve(&counts->traces, more);
 }
 
-static inline struct trace *counts__findnew(struct counts *counts, u64 from, u64 to, u64 marked_end)
+static inline void counts__add(struct counts *counts, const struct stack_entry *entry,
+			       u64 marked_end, size_t slot)
 {
-	size_t slot = first_slot(from, to, marked_end, counts->slot_bits);
 	struct trace *trace;
 
 	for (; likely(counts->slots[slot]); slot = next_slot(slot, counts->slot_bits)) {
 		trace = &counts->traces.at[counts->slots[slot] - 1];
-		if (likely(!((trace->from ^ from) | (trace->to ^ to) |
-			     (trace->marked_end ^ marked_end))))
-			return trace;
+		if (likely(!((trace->from ^ entry->from) | (trace->to ^ entry->to) |
+			     (trace->marked_end ^ marked_end)))) {
+			trace->count++;
+			trace->mispredicts += entry->mispredicted;
+			return;
+		}
 	}
-
-	trace = &counts->traces.at[counts->traces.nr++];
-	*trace = (struct trace){ from, to, marked_end };
+	counts->traces.at[counts->traces.nr++] =
+		(struct trace){ entry->from, entry->to, marked_end, 1, entry->mispredicted };
 	counts->slots[slot] = counts->traces.nr;
-	return trace;
 }
 
-static inline void counts__add(struct counts *counts, const struct stack_entry *entry,
-			       u64 marked_end)
+static inline u64 marked_end_of(const struct stack *stack, size_t i)
 {
-	struct trace *trace = counts__findnew(counts, entry->from, entry->to, marked_end);
+	const struct stack_entry *entry = &stack->entries[i], *newer = entry - 1;
+	u64 marks = i < 2 ? TRACE_NEWEST : 0;
+	bool same;
 
-	trace->count++;
-	trace->mispredicts += entry->mispredicted;
+	if (unlikely(!i || !stack->has_ranges))
+		return BINARY_NONE | marks;
+	same = !((newer->from ^ entry->from) | (newer->to ^ entry->to));
+	return newer->from | marks | same * TRACE_MAYBE_DOUBLE | entry->joined * TRACE_JOINED;
 }
 
-/* The end of the range after @entry, which must not be the newest. */
-static inline u64 marked_end_of(const struct stack *stack, const struct stack_entry *entry)
+/* Each entry needs two dependent loads that miss the cache, so those of a batch are overlapped. */
+static void counts__add_batch(struct counts *counts, const struct stack *stack, size_t first,
+			      size_t nr)
 {
-	const struct stack_entry *newer = entry - 1;
-	bool same = !((newer->from ^ entry->from) | (newer->to ^ entry->to));
+	const struct stack_entry *entries = &stack->entries[first];
+	u64 marked_end[BATCH];
+	u32 slot[BATCH];
 
-	if (unlikely(!stack->has_ranges))
-		return BINARY_NONE;
-	return newer->from | same * TRACE_MAYBE_DOUBLE | entry->joined * TRACE_JOINED;
+	for (size_t i = 0; i < nr; i++) {
+		marked_end[i] = marked_end_of(stack, first + i);
+		slot[i] = first_slot(entries[i].from, entries[i].to, marked_end[i],
+				     counts->slot_bits);
+		__builtin_prefetch(&counts->slots[slot[i]]);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		const struct trace *past = &counts->traces.at[counts->slots[slot[i]]];
+
+		__builtin_prefetch((u8 *)past - 1);
+		__builtin_prefetch(past - 1);
+	}
+	for (size_t i = 0; i < nr; i++)
+		counts__add(counts, &entries[i], marked_end[i], slot[i]);
 }
 
 int counts__add_stack(struct counts *counts, const struct stack *stack)
 {
-	const struct stack_entry *entries = stack->entries;
 	int err = counts__reserve(counts, stack->nr);
 
-	if (err || !stack->nr)
-		return err;
-
-	counts__add(counts, &entries[0], BINARY_NONE | TRACE_NEWEST);
-	if (stack->nr > 1)
-		counts__add(counts, &entries[1], marked_end_of(stack, &entries[1]) | TRACE_NEWEST);
-	for (size_t i = 2; i < stack->nr; i++)
-		counts__add(counts, &entries[i], marked_end_of(stack, &entries[i]));
-	return 0;
+	for (size_t i = 0; i < stack->nr && !err; i += BATCH)
+		counts__add_batch(counts, stack, i, min(stack->nr - i, BATCH));
+	return err;
 }
 
 void counts__tally(const struct counts *counts, struct binaries *binaries)

@@ -1,39 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/llvm.h"
+#include "profile/llvm-discriminator.h"
 
 #define LINE_OFFSET_MASK 0xffff
 
-/*
- * A classic discriminator packs several numbers from bit 0 up. A set bit stands for 0; else five
- * bits follow, then a flag for seven more.
- */
-static u32 take_component(u32 *discriminator)
-{
-	u32 bits = *discriminator, low = (bits >> 1) & 0x1f;
-
-	if (bits & 1) {
-		*discriminator >>= 1;
-		return 0;
-	}
-	if (!(bits & BIT(6))) {
-		*discriminator >>= 7;
-		return low;
-	}
-	*discriminator >>= 14;
-	return low | ((bits >> 7) & 0x7f) << 5;
-}
-
-/* @copies is how many iterations an unrolled or vectorised instruction stands for. */
 static struct llvm_site site_of(const struct llvm_profile *profile, const struct scope *scope,
-				u32 line, u32 discriminator, u32 *copies)
+				u32 line, u32 discriminator)
 {
 	struct llvm_site site = { (line - scope->decl_line) & LINE_OFFSET_MASK, discriminator };
 
-	*copies = 1;
-	if (!profile->flow_sensitive) {
-		site.discriminator = take_component(&discriminator);
-		*copies = take_component(&discriminator) ?: 1;
-	}
+	if (!profile->flow_sensitive)
+		site.discriminator = discriminator__base(discriminator);
 	return site;
 }
 
@@ -66,13 +43,12 @@ static struct llvm_node *scope_node(struct llvm_profile *profile, const struct s
 	const struct scope *scope = &scopes->list.at[index];
 	struct llvm_node *caller;
 	struct llvm_site site;
-	u32 copies;
 
 	if (!index)
 		return function_node(profile, scope->name);
 	caller = scope_node(profile, scopes, scope->caller);
 	site = site_of(profile, &scopes->list.at[scope->caller], scope->call_line,
-		       scope->call_discriminator, &copies);
+		       scope->call_discriminator);
 	return caller ? llvm_tree__findnew(&profile->tree, caller, site, scope->name) : NULL;
 }
 
@@ -100,8 +76,8 @@ static int find_position(struct llvm_profile *profile, const struct function *fu
 		position->hidden = visible != scope;
 		position->node = scope_node(profile, scopes, visible);
 	}
-	position->site = site_of(profile, &scopes->list.at[scope], row.line, row.discriminator,
-				 &position->copies);
+	position->site = site_of(profile, &scopes->list.at[scope], row.line, row.discriminator);
+	position->copies = profile->flow_sensitive ? 1 : discriminator__copies(row.discriminator);
 	return position->node ? 0 : -ENOMEM;
 }
 

@@ -48,7 +48,7 @@ VARIANTS = {
 
 @cache
 def _scratch():
-    folder = tempfile.mkdtemp(prefix="perf-fdo-")
+    folder = tempfile.mkdtemp(prefix="fdo-test-")
     atexit.register(shutil.rmtree, folder)
     return Path(folder)
 

@@ -87,7 +87,7 @@ def emulate(*command, output=None, depth=None, period=None, max_samples=None, st
 
 def taken_branches(*command, **options):
     """Return a command's stdout and the exact number of branches that it takes."""
-    with tempfile.TemporaryDirectory(prefix="perf-fdo-") as folder:
+    with tempfile.TemporaryDirectory(prefix="fdo-test-") as folder:
         stats = Path(folder) / "stats"
         stdout = emulate(*command, stats=stats, **options).stdout
         figures = dict(line.split() for line in stats.read_text().splitlines())
@@ -99,6 +99,6 @@ class TestCase(unittest.TestCase):
 
     def setUp(self):
         super().setUp()
-        folder = tempfile.TemporaryDirectory(prefix="perf-fdo-")
+        folder = tempfile.TemporaryDirectory(prefix="fdo-test-")
         self.addCleanup(folder.cleanup)
         self.tmp = Path(folder.name)

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <kselftest_harness.h>
+
+#include "base/build-id.h"
+#include "base/cursor.h"
+#include "base/vec.h"
+#include "report/log.h"
+
+TEST(cursor_reads_unaligned_words)
+{
+	const u8 bytes[] = { 1, 2, 3, 4, 5, 6, 7 };
+	struct cursor c = cursor__over(bytes, sizeof(bytes));
+
+	EXPECT_EQ(1, cursor__u8(&c));
+	EXPECT_EQ(0x05040302, cursor__u32(&c));
+	EXPECT_EQ(0x0706, cursor__u16(&c));
+	EXPECT_FALSE(c.overrun);
+}
+
+TEST(cursor_overrun_lasts)
+{
+	const u8 bytes[] = { 1, 2, 3 };
+	struct cursor c = cursor__over(bytes, sizeof(bytes));
+
+	EXPECT_EQ(0, cursor__u32(&c));
+	EXPECT_EQ(0, cursor__u8(&c));
+	EXPECT_TRUE(cursor__slice(&c, 0).overrun);
+}
+
+TEST(cursor_refuses_array_whose_size_wraps)
+{
+	const u64 words[2] = {};
+	struct cursor c = cursor__over(words, sizeof(words));
+
+	EXPECT_EQ(NULL, cursor__take_array(&c, BIT(61) + 1, sizeof(u64)));
+	EXPECT_TRUE(c.overrun);
+}
+
+TEST(cursor_wants_strings_to_end)
+{
+	struct cursor c = cursor__over("ab\0cd", 5);
+
+	EXPECT_STREQ("ab", cursor__string(&c));
+	EXPECT_STREQ("", cursor__string(&c));
+	EXPECT_TRUE(c.overrun);
+}
+
+TEST(cursor_reads_leb128)
+{
+	const u8 bytes[] = { 0xe5, 0x8e, 0x26, 0xc0, 0xbb, 0x78, 0x80 };
+	struct cursor c = cursor__over(bytes, sizeof(bytes));
+
+	EXPECT_EQ(624485, cursor__uleb(&c));
+	EXPECT_EQ(-123456, cursor__sleb(&c));
+	EXPECT_FALSE(c.overrun);
+	cursor__uleb(&c);
+	EXPECT_TRUE(c.overrun);
+}
+
+TEST(count_up_to_agrees_with_counting)
+{
+	const struct {
+		u64 key;
+	} items[] = { { 2 }, { 2 }, { 3 }, { 5 }, { 5 }, { 5 }, { 8 } };
+
+	for (size_t nr = 0; nr <= ARRAY_SIZE(items); nr++) {
+		for (u64 key = 0; key < 10; key++) {
+			size_t expected = 0;
+
+			while (expected < nr && items[expected].key <= key)
+				expected++;
+			ASSERT_EQ(expected, count_up_to(items, nr, key, key));
+		}
+	}
+}
+
+TEST(build_ids_ignore_padding)
+{
+	const u8 padded[BUILD_ID_SIZE] = { 0xde, 0xad, 0xbe, 0xef, 1, 2, 3, 0 };
+	struct build_id a = build_id__from(padded, 8), b = build_id__from(padded, sizeof(padded));
+
+	EXPECT_EQ(0, build_id__cmp(&a, &b));
+	EXPECT_EQ(0, strcmp("deadbeef01020300", build_id__text(&a).str));
+	EXPECT_EQ(0, strcmp("none", build_id__text(&(struct build_id){}).str));
+}
+
+static void keep_line(void *line, enum perf_fdo_log_level level, const char *message)
+{
+	snprintf(line, 128, "%s", message);
+}
+
+TEST(log_lines_cannot_steer_a_terminal)
+{
+	char line[128];
+	struct perf_fdo_opts host = { .ctx = line, .log = keep_line };
+
+	log_line(&host, PERF_FDO_LOG_ERROR, "%s", "a\n\033[2J \xc2\x9b \x9b \xc3\xa9 \xe2\x82");
+	EXPECT_STREQ("a\\x0a\\x1b[2J \\xc2\\x9b \\x9b \xc3\xa9 \\xe2\\x82", line);
+}
+
+TEST(numbers_are_grouped)
+{
+	EXPECT_EQ(0, strcmp("999", grouped(999).str));
+	EXPECT_EQ(0, strcmp("1,000", grouped(1000).str));
+	EXPECT_EQ(0, strcmp("18,446,744,073,709,551,615", grouped(UINT64_MAX).str));
+}
+
+TEST_HARNESS_MAIN

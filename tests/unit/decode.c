@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The decoders of instructions, discriminators and line tables. */
+#include <dwarf.h>
+#include <kselftest_harness.h>
+
+#include "binary/arch.h"
+#include "binary/lines.h"
+#include "profile/llvm-discriminator.h"
+
+#define BYTES(text) text, sizeof(text) - 1
+
+TEST(x86_instructions)
+{
+	static const struct {
+		const char *bytes;
+		size_t size;
+		enum insn_kind kind;
+		u64 target;
+	} cases[] = {
+		{ BYTES("\x75\xfe"), INSN_COND_JUMP, 0x1000 },
+		{ BYTES("\xe3\x10"), INSN_COND_JUMP, 0x1012 }, /* jrcxz */
+		{ BYTES("\xe9\x00\x01\x00\x00"), INSN_JUMP, 0x1105 },
+		{ BYTES("\x67\xe8\xfa\xfe\xff\xff"), INSN_CALL, 0xf00 }, /* relaxed by the linker */
+		{ BYTES("\x3e\xff\xe0"), INSN_INDIRECT_JUMP, 0 }, /* notrack */
+		{ BYTES("\xff\x24\xc5\x00\x20\x40\x00"), INSN_INDIRECT_JUMP, 0x402000 },
+		{ BYTES("\xff\x15\x10\x00\x00\x00"), INSN_INDIRECT_CALL, 0x1016 },
+		{ BYTES("\xf3\xc3"), INSN_RETURN, 0 },
+		{ BYTES("\x48\x8d\x15\x00\x10\x00\x00"), INSN_PLAIN, 0x2007 }, /* lea */
+		{ BYTES("\x62\xf1\x7c\x48\x58\xc1"), INSN_PLAIN, 0 }, /* AVX-512 */
+		{ BYTES("\x0f\x05"), INSN_PLAIN, 0 }, /* syscall */
+		{ BYTES("\x06"), INSN_INVALID, 0 },
+		{ BYTES("\xe8"), INSN_INVALID, 0 }, /* cut short */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct insn insn;
+
+		arch_x86_64.decode(&insn, cursor__over(cases[i].bytes, cases[i].size), 0x1000);
+		EXPECT_EQ(cases[i].kind, insn.kind);
+		EXPECT_EQ(cases[i].size, insn.size);
+		EXPECT_EQ(cases[i].target, insn.target);
+	}
+}
+
+TEST(discriminators)
+{
+	static const struct {
+		u32 value, base, copies;
+	} cases[] = {
+		{ 0, 0, 1 },
+		{ 2, 1, 1 },
+		{ 3, 0, 1 },
+		{ 1 | 4 << 2, 0, 4 },
+		{ 3 << 1 | 8 << 8, 3, 8 },
+		{ 1 << 1 | 1 << 6 | 1 << 7 | 2 << 15, 33, 2 },
+		/* gcc counts this high on long lines, and clang takes it for a probe. */
+		{ 15, 1, 1 },
+		{ 31, 3, 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		EXPECT_EQ(cases[i].base, discriminator__base(cases[i].value));
+		EXPECT_EQ(cases[i].copies, discriminator__copies(cases[i].value));
+	}
+}
+
+#define SET_ADDRESS(high) 0, 9, DW_LNE_set_address, 0, high, 0, 0, 0, 0, 0, 0
+#define END_SEQUENCE 0, 1, DW_LNE_end_sequence
+#define ROW(bytes, lines) (13 + (bytes)*14 + (lines) + 5)
+
+/* clang-format off */
+static u8 line_table[] = {
+	0, 0, 0, 0, 4, 0, 20, 0, 0, 0, /* the length, the version, the header's length */
+	1, 1, 1, (u8)-5, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0,
+
+	/* A discarded function, whose rows reach into the live one. */
+	SET_ADDRESS(0), DW_LNS_copy, DW_LNS_advance_pc, 0x82, 0x20, ROW(0, 7),
+	DW_LNS_advance_pc, 100, END_SEQUENCE,
+
+	SET_ADDRESS(0x10), DW_LNS_advance_line, 9, DW_LNS_copy, DW_LNS_set_column, 3,
+	ROW(4, 1), 0, 2, DW_LNE_set_discriminator, 6, ROW(0, 1),
+	DW_LNS_const_add_pc, ROW(1, -5), DW_LNS_advance_pc, 2, END_SEQUENCE,
+};
+/* clang-format on */
+
+static int load_lines(struct lines *lines, size_t size)
+{
+	static struct section text = { .address = 0x1000, .size = 0x100, .is_code = true };
+	struct image image = { .sections = { &text, 1 } };
+
+	line_table[0] = size - sizeof(u32);
+	return lines__load(lines, cursor__over(line_table, size), &image);
+}
+
+TEST(line_table_ignores_discarded_code)
+{
+	static const struct line_row expected[] = {
+		{ 0xfff, 0 },	   { 0x1000, 10 }, { 0x1003, 10 }, { 0x1004, 12, 6 },
+		{ 0x1015, 12, 6 }, { 0x1016, 7 },  { 0x1018, 0 },
+	};
+	struct lines lines = {};
+
+	ASSERT_EQ(0, load_lines(&lines, sizeof(line_table)));
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		struct line_row row = lines__at(&lines, expected[i].address);
+
+		EXPECT_EQ(expected[i].line, row.line);
+		EXPECT_EQ(expected[i].discriminator, row.discriminator);
+	}
+	lines__exit(&lines);
+}
+
+TEST(line_table_cut_inside_an_operation_is_refused)
+{
+	struct lines lines = {};
+
+	EXPECT_EQ(-EBADMSG, load_lines(&lines, 20));
+	EXPECT_EQ(-EBADMSG, load_lines(&lines, sizeof(line_table) - 1));
+	lines__exit(&lines);
+}
+
+TEST_HARNESS_MAIN
