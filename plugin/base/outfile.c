@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -107,8 +108,10 @@ int outfile__open(struct outfile *out, const char *name, mode_t mode, struct dia
 		fd = outfile__create(out, mode);
 
 	out->file = fd < 0 ? NULL : fdopen(fd, "w");
-	if (out->file)
+	if (out->file) {
+		__fsetlocking(out->file, FSETLOCKING_BYCALLER);
 		return 0;
+	}
 
 	err = diag__errno(diag, "write", name);
 	if (fd >= 0)

@@ -2,9 +2,8 @@
 #include "base/vec.h"
 
 /* @at points to a typed pointer, which only memcpy() may treat as a void pointer. */
-int vec__grow(void *at, size_t *cap, size_t need, size_t item_size)
+int vec__resize(void *at, size_t *cap, size_t new_cap, size_t item_size)
 {
-	size_t new_cap = max(need, *cap + *cap / 2 + 4);
 	void *items;
 
 	memcpy(&items, at, sizeof(items));

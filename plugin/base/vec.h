@@ -14,10 +14,11 @@
 #define vec__item_size(v) sizeof(typeof(*(v)->at))
 
 /* Makes room for @more elements. Returns 0 or -ENOMEM. */
-#define vec__reserve(v, more)           \
-	((v)->cap - (v)->nr >= (more) ? \
-		 0 :                    \
-		 vec__grow(&(v)->at, &(v)->cap, (v)->nr + (more), vec__item_size(v)))
+#define vec__reserve(v, more)                                                      \
+	((v)->cap - (v)->nr >= (more) ?                                            \
+		 0 :                                                               \
+		 vec__resize(&(v)->at, &(v)->cap, (v)->nr + (more) + (v)->cap / 2, \
+			     vec__item_size(v)))
 
 /* Appends an element, given as an initializer list. Returns 0 or -ENOMEM. */
 #define vec__push(v, ...)                                    \
@@ -28,6 +29,10 @@
 			(v)->at[(v)->nr++] = vec_item;       \
 		vec_err;                                     \
 	})
+
+/* Gives back the room that is not used. */
+#define vec__trim(v) \
+	((v)->nr ? (void)vec__resize(&(v)->at, &(v)->cap, (v)->nr, vec__item_size(v)) : (void)0)
 
 #define vec__last(v) (&(v)->at[(v)->nr - 1])
 #define vec__free(v) (free((v)->at), (v)->at = NULL, (v)->nr = (v)->cap = 0)
@@ -63,7 +68,7 @@
 #define vec__fold(v, compare, merge) \
 	((v)->nr = fold_runs((v)->at, (v)->nr, vec__item_size(v), compare, merge))
 
-int vec__grow(void *at, size_t *cap, size_t need, size_t item_size);
+int vec__resize(void *at, size_t *cap, size_t new_cap, size_t item_size);
 size_t fold_runs(void *array, size_t nr, size_t item_size,
 		 int (*compare)(const void *, const void *), void (*merge)(void *, const void *));
 

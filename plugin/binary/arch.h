@@ -26,7 +26,7 @@ struct insn {
 };
 
 struct arch {
-	/* Decodes the start of @bytes, which are not empty. Leaves ->offset alone. */
+	/* Decodes the start of @bytes, which are not empty. The caller sets ->offset. */
 	void (*decode)(struct insn *insn, struct cursor bytes, u64 address);
 	u32 relative_reloc, ifunc_reloc;
 };

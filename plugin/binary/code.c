@@ -57,31 +57,53 @@ int code__init(struct code *code, const struct image *image)
 
 void code__exit(struct code *code)
 {
-	vec_for_each(routine, &code->routines)
+	vec_for_each(routine, &code->routines) {
 		free(routine->insns);
+		free(routine->index);
+	}
 	vec__free(&code->routines);
 	symbols__exit(&code->symbols);
 }
 
-static void code__decode(struct code *code, struct routine *routine)
+static int routine__index(struct routine *routine, const struct insn *insns, size_t nr)
+{
+	routine->index = calloc((routine->end - routine->start) / 64 + 1, sizeof(*routine->index));
+	if (!routine->index)
+		return -ENOMEM;
+	while (nr--) {
+		struct insn_index *index = &routine->index[insns[nr].offset / 64];
+
+		index->starts |= BIT(insns[nr].offset % 64);
+		index->nr_before = nr;
+	}
+	return 0;
+}
+
+static int code__decode(struct code *code, struct routine *routine)
 {
 	struct cursor rest = image__bytes_at(code->image, routine->start);
 	struct cursor bytes = cursor__slice(&rest, routine->end - routine->start);
 	vec(struct insn) insns = {};
-	struct insn insn = {};
+	u32 offset = 0;
 
-	for (; bytes.left; insn.offset += insn.size) {
-		if (vec__reserve(&insns, 1 + bytes.left / 8)) {
-			code->error = -ENOMEM;
-			vec__free(&insns);
-			return;
-		}
-		code->arch->decode(&insn, bytes, routine->start + insn.offset);
-		insns.at[insns.nr++] = insn;
-		cursor__take(&bytes, insn.size);
+	if (!bytes.left)
+		return 0;
+	while (bytes.left && !vec__reserve(&insns, 1 + bytes.left / 8)) {
+		struct insn *insn = &insns.at[insns.nr++];
+
+		code->arch->decode(insn, bytes, routine->start + offset);
+		insn->offset = offset;
+		offset += insn->size;
+		cursor__take(&bytes, insn->size);
 	}
+	if (bytes.left || routine__index(routine, insns.at, insns.nr)) {
+		vec__free(&insns);
+		return -ENOMEM;
+	}
+	vec__trim(&insns);
 	routine->insns = insns.at;
 	routine->nr_insns = insns.nr;
+	return 0;
 }
 
 struct routine *code__routine_at(struct code *code, u64 address)
@@ -94,18 +116,23 @@ struct routine *code__routine_at(struct code *code, u64 address)
 	routine = vec__floor(&code->routines, start, address);
 	if (!routine || !routine__holds(routine, address))
 		return NULL;
-	if (!routine->insns)
-		code__decode(code, routine);
+	if (!routine->insns && !code->error)
+		code->error = code__decode(code, routine);
 	code->recent = routine->insns ? routine : NULL;
 	return code->recent;
 }
 
 const struct insn *routine__insn_at(const struct routine *routine, u64 address)
 {
-	u64 offset = address - routine->start;
-	size_t nr = count_up_to(routine->insns, routine->nr_insns, offset, offset);
+	u64 offset = address - routine->start, bit = BIT(offset % 64);
+	const struct insn_index *index;
 
-	return nr && routine->insns[nr - 1].offset == offset ? &routine->insns[nr - 1] : NULL;
+	if (!routine__holds(routine, address))
+		return NULL;
+	index = &routine->index[offset / 64];
+	if (!(index->starts & bit))
+		return NULL;
+	return &routine->insns[index->nr_before + __builtin_popcountll(index->starts & (bit - 1))];
 }
 
 bool code__locate(struct code *code, u64 address, struct place *place)

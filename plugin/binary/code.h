@@ -10,11 +10,18 @@
 #include "binary/arch.h"
 #include "binary/symbols.h"
 
+/* For 64 bytes of code: where instructions start, and how many start earlier. */
+struct insn_index {
+	u64 starts;
+	u32 nr_before;
+};
+
 struct routine {
 	u64 start, end;
 	const struct symbol *symbol; /* NULL if none is at the start */
 	struct insn *insns; /* without gaps */
 	size_t nr_insns;
+	struct insn_index *index;
 };
 
 struct code {
@@ -45,7 +52,7 @@ bool code__locate(struct code *code, u64 address, struct place *place);
 /* Steps to the instruction that follows without a gap, in the next routine if need be. */
 bool code__step(struct code *code, struct place *place);
 
-/* The instruction that starts at exactly @address, or NULL. */
+/* The instruction of a decoded routine that starts at exactly @address, or NULL. */
 const struct insn *routine__insn_at(const struct routine *routine, u64 address);
 
 static inline bool routine__holds(const struct routine *routine, u64 address)

@@ -3,6 +3,11 @@
 
 #include "binary/debuginfo.h"
 
+struct extent {
+	u64 start, end;
+	void *owner;
+};
+
 /* Disjoint extents in address order, once extent_map__settle() has run. */
 typedef vec(struct extent) extent_map;
 
@@ -27,6 +32,7 @@ struct debuginfo {
 	struct cursor line_section;
 	vec(struct unit *) units;
 	extent_map map;
+	struct origins origins;
 	int error;
 };
 
@@ -37,8 +43,10 @@ static int extent_map__add(extent_map *map, Dwarf_Die *die, void *owner, const s
 	ptrdiff_t next = 0;
 
 	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		if (start < end && image__is_code(image, start) &&
-		    vec__push(map, start, end, owner))
+		const struct section *section = image__section_at(image, start);
+
+		if (section && section->is_code && start < end &&
+		    vec__push(map, start, min(end, section->address + section->size), owner))
 			return -ENOMEM;
 	}
 	return next < 0 ? -EBADMSG : 0;
@@ -96,34 +104,34 @@ static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct im
 	for (struct extent *extent = &unit->map.at[first]; extent <= vec__last(&unit->map);
 	     extent++) {
 		extent->owner = function;
-		if (vec__push(&function->extents, extent->start, extent->end, function))
+		if (vec__push(&function->pieces, extent->start, extent->end))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-/* Skimming adds the functions that are not @nested in anything but namespaces; searching, the rest.
- */
-static int unit__walk(struct unit *unit, Dwarf_Die *parent, bool nested, int depth,
-		      const struct image *image)
+/* Skimming adds the functions that lie in nothing but namespaces; searching adds the rest. */
+static int unit__walk(struct unit *unit, const Dwarf_Die *root, const struct image *image)
 {
-	bool searching = unit->state == UNIT_SEARCHED;
-	Dwarf_Die die;
-	int ret, err = 0;
+	bool searching = unit->state == UNIT_SEARCHED, descend = true;
+	struct die_walk walk = { *root };
+	int skim_depth = 1, ret;
 
-	if (depth > MAX_DIE_DEPTH)
-		return -EBADMSG;
-
-	for (ret = dwarf_child(parent, &die); !ret && !err; ret = dwarf_siblingof(&die, &die)) {
-		int tag = dwarf_tag(&die);
+	while ((ret = die_walk__next(&walk, descend)) > 0) {
+		int tag = dwarf_tag(&walk.die);
 		bool is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module;
+		bool skimmed = walk.depth <= skim_depth;
 
-		if (tag == DW_TAG_subprogram && nested == searching)
-			err = unit__add_function(unit, &die, image);
-		if (!err && (is_namespace || searching) && dwarf_haschildren(&die) > 0)
-			err = unit__walk(unit, &die, nested || !is_namespace, depth + 1, image);
+		if (skimmed)
+			skim_depth = walk.depth + is_namespace;
+		descend = is_namespace || searching;
+		ret = tag == DW_TAG_subprogram && skimmed != searching ?
+			      unit__add_function(unit, &walk.die, image) :
+			      0;
+		if (ret)
+			break;
 	}
-	return err ?: (ret < 0 ? -EBADMSG : 0);
+	return ret;
 }
 
 static int unit__read_lines(struct unit *unit, const struct debuginfo *debuginfo)
@@ -154,7 +162,7 @@ static int unit__read_more(struct unit *unit, const struct debuginfo *debuginfo)
 	err = unit->state == UNIT_UNREAD ? unit__read_lines(unit, debuginfo) : 0;
 	unit->state++;
 	if (!err)
-		err = unit__walk(unit, &root, false, 0, debuginfo->image);
+		err = unit__walk(unit, &root, debuginfo->image);
 	if (!err)
 		extent_map__settle(&unit->map);
 	return err;
@@ -186,16 +194,13 @@ struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address
 	       unit->state < UNIT_SEARCHED)
 		err = unit__read_more(unit, debuginfo);
 
-	if (function && !function->name) {
-		err = scopes__load(&function->scopes, &function->die);
-		if (!err)
-			function->name = function->scopes.list.at[0].name;
-	}
+	if (function && !function->name)
+		err = function__expand(function, &debuginfo->origins);
 	if (err) {
 		debuginfo__give_up(debuginfo, unit, err);
 		return NULL;
 	}
-	return function && *function->name ? function : NULL;
+	return function && *function->name->str ? function : NULL;
 }
 
 bool debuginfo__has_read(const struct debuginfo *debuginfo, u64 address)
@@ -291,11 +296,8 @@ int debuginfo__error(const struct debuginfo *debuginfo)
 
 static void unit__delete(struct unit *unit)
 {
-	vec_for_each(function, &unit->functions) {
-		scopes__exit(&(*function)->scopes);
-		vec__free(&(*function)->extents);
-		free(*function);
-	}
+	vec_for_each(function, &unit->functions)
+		function__delete(*function);
 	vec__free(&unit->functions);
 	vec__free(&unit->map);
 	lines__exit(&unit->lines);
@@ -310,6 +312,7 @@ void debuginfo__close(struct debuginfo *debuginfo)
 		unit__delete(*unit);
 	vec__free(&debuginfo->units);
 	vec__free(&debuginfo->map);
+	origins__exit(&debuginfo->origins);
 	dwarf_end(debuginfo->dwarf);
 	free(debuginfo);
 }

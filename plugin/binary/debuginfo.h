@@ -9,24 +9,9 @@
 #ifndef PERF_FDO_BINARY_DEBUGINFO_H
 #define PERF_FDO_BINARY_DEBUGINFO_H
 
-#include "binary/lines.h"
-#include "binary/scopes.h"
+#include "binary/function.h"
 
 struct debuginfo;
-
-struct extent {
-	u64 start, end;
-	void *owner;
-};
-
-struct function {
-	Dwarf_Die die;
-	const char *name;
-	vec(struct extent) extents;
-	const struct lines *lines;
-	struct scopes scopes;
-	bool visited; /* for the caller's use */
-};
 
 /* Fails with -EUNUSABLE if @image has no DWARF that libdw can read. */
 int debuginfo__check(const struct image *image);

@@ -153,6 +153,7 @@ int lines__load(struct lines *lines, struct cursor table, const struct image *im
 		return -EBADMSG;
 	while (program.ops.left && !err)
 		err = line_program__run_op(&program);
+	vec__trim(&lines->rows);
 	vec__sort(&lines->sequences, line_sequence__cmp);
 	return program.ops.overrun ? -EBADMSG : err;
 }
@@ -163,15 +164,20 @@ void lines__exit(struct lines *lines)
 	vec__free(&lines->sequences);
 }
 
-struct line_row lines__at(const struct lines *lines, u64 address)
+struct line_span lines__at(const struct lines *lines, u64 address)
 {
 	const struct line_sequence *sequence = vec__floor(&lines->sequences, start, address);
-	const struct line_row *rows;
+	const struct line_row *rows = sequence ? &lines->rows.at[sequence->first_row] : NULL;
 	size_t nr;
 
 	if (!sequence || address >= sequence->end)
-		return (struct line_row){};
-	rows = &lines->rows.at[sequence->first_row];
+		return (struct line_span){};
 	nr = count_up_to(rows, sequence->nr_rows, address, address);
-	return nr ? rows[nr - 1] : (struct line_row){};
+	if (!nr)
+		return (struct line_span){};
+	return (struct line_span){
+		.line = rows[nr - 1].line,
+		.discriminator = rows[nr - 1].discriminator,
+		.end = nr < sequence->nr_rows ? rows[nr].address : sequence->end,
+	};
 }

@@ -21,6 +21,12 @@ struct line_sequence {
 	size_t first_row, nr_rows;
 };
 
+struct line_span {
+	u32 line;
+	u32 discriminator;
+	u64 end; /* of the addresses that they hold for */
+};
+
 struct lines {
 	vec(struct line_row) rows;
 	vec(struct line_sequence) sequences; /* by address */
@@ -30,7 +36,7 @@ struct lines {
 int lines__load(struct lines *lines, struct cursor table, const struct image *image);
 void lines__exit(struct lines *lines);
 
-/* Line 0 where the table says nothing. */
-struct line_row lines__at(const struct lines *lines, u64 address);
+/* All zeros where the table says nothing. */
+struct line_span lines__at(const struct lines *lines, u64 address);
 
 #endif

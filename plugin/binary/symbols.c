@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/table.h"
 #include "binary/symbols.h"
 
 static int symbol__cmp(const void *left, const void *right)
@@ -13,47 +14,39 @@ static size_t stem_len(const char *name)
 	return strchrnul(name + 1, '.') - name;
 }
 
-static u64 hash_stem(const char *name, size_t len)
+static bool are_kin(const void *left, const void *right)
 {
-	struct cursor c = cursor__over(name, len);
-	u64 hash = len;
+	const struct symbol *a = left, *b = right;
+	size_t len = stem_len(a->name);
 
-	while (c.left) {
-		hash ^= c.left >= sizeof(u64) ? cursor__u64(&c) : cursor__u8(&c);
-		hash *= 0x9e3779b97f4a7c15;
-		hash ^= hash >> 32;
-	}
-	return hash;
+	return len == stem_len(b->name) && !memcmp(a->name, b->name, len);
 }
 
-/* Finds the slot of @symbol's kin in an open hash table that is never full. */
-static struct symbol **kin_slot(struct symbol **table, size_t size, const struct symbol *symbol)
+static int symbol__join_kin(struct symbol *symbol, struct table *last_kin)
 {
-	size_t len = stem_len(symbol->name), i = hash_stem(symbol->name, len) % size;
+	void **slot = table__slot(last_kin, hash_bytes(symbol->name, stem_len(symbol->name)),
+				  symbol, are_kin);
+	struct symbol *last;
 
-	while (table[i] &&
-	       (strncmp(table[i]->name, symbol->name, len) || stem_len(table[i]->name) != len))
-		i = (i + 1) % size;
-	return &table[i];
+	if (!slot)
+		return -ENOMEM;
+	last = *slot;
+	symbol->first_kin = last ? last->first_kin : symbol;
+	if (last)
+		last->next_kin = symbol;
+	*slot = symbol;
+	return 0;
 }
 
 static int symbols__link_kin(struct symbols *symbols)
 {
-	size_t size = 2 * symbols->list.nr + 1;
-	struct symbol **last_kin = calloc(size, sizeof(struct symbol *));
+	struct table last_kin = {};
+	int err = 0;
 
-	if (!last_kin)
-		return -ENOMEM;
-	vec_for_each(symbol, &symbols->list) {
-		struct symbol **last = kin_slot(last_kin, size, symbol);
-
-		symbol->first_kin = *last ? (*last)->first_kin : symbol;
-		if (*last)
-			(*last)->next_kin = symbol;
-		*last = symbol;
-	}
-	free(last_kin);
-	return 0;
+	vec_for_each(symbol, &symbols->list)
+		err = err ?: symbol__join_kin(symbol, &last_kin);
+	table__exit(&last_kin);
+	return err;
 }
 
 static bool names_a_place(const GElf_Sym *sym)

@@ -2,17 +2,15 @@
 #include "counts/counts.h"
 
 #define MIN_SLOT_BITS 14
-#define BATCH 32
 
 /* A collision costs a mispredicted branch, and slots are small, so most stay empty. */
-#define SLOTS_PER_TRACE 4
+#define SLOTS_PER_TRACE 3
 
 static inline size_t first_slot(u64 from, u64 to, u64 marked_end, unsigned int bits)
 {
-	u64 hash = from * 0x9e3779b97f4a7c15 + to * 0xc2b2ae3d27d4eb4f +
-		   marked_end * 0xd6e8feb86659fd93;
+	u64 hash = from + (to << 21 | to >> 43) + (marked_end << 42 | marked_end >> 22);
 
-	return hash >> (64 - bits);
+	return (hash * 0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
 static inline size_t next_slot(size_t slot, unsigned int bits)
@@ -57,68 +55,71 @@ static int counts__reserve(struct counts *counts, size_t more)
 	return vec__reserve(&counts->traces, more);
 }
 
-static inline void counts__add(struct counts *counts, const struct stack_entry *entry,
-			       u64 marked_end, size_t slot)
+static inline bool trace__is(const struct trace *trace, const struct stack_entry *entry,
+			     u64 marked_end)
 {
+	return trace->marked_end == marked_end && trace->from == entry->from &&
+	       trace->to == entry->to;
+}
+
+static noinline struct trace *counts__findnew(struct counts *counts,
+					      const struct stack_entry *entry, u64 marked_end)
+{
+	size_t slot = first_slot(entry->from, entry->to, marked_end, counts->slot_bits);
 	struct trace *trace;
 
-	for (; likely(counts->slots[slot]); slot = next_slot(slot, counts->slot_bits)) {
+	for (; counts->slots[slot]; slot = next_slot(slot, counts->slot_bits)) {
 		trace = &counts->traces.at[counts->slots[slot] - 1];
-		if (likely(!((trace->from ^ entry->from) | (trace->to ^ entry->to) |
-			     (trace->marked_end ^ marked_end)))) {
-			trace->count++;
-			trace->mispredicts += entry->mispredicted;
-			return;
-		}
+		if (trace__is(trace, entry, marked_end))
+			return trace;
 	}
-	counts->traces.at[counts->traces.nr++] =
-		(struct trace){ entry->from, entry->to, marked_end, 1, entry->mispredicted };
+	trace = &counts->traces.at[counts->traces.nr++];
+	*trace = (struct trace){ entry->from, entry->to, marked_end };
 	counts->slots[slot] = counts->traces.nr;
+	return trace;
 }
 
-static inline u64 marked_end_of(const struct stack *stack, size_t i)
+static inline u64 marked_end_of(const struct stack_entry *entry, const struct stack_entry *newer)
 {
-	const struct stack_entry *entry = &stack->entries[i], *newer = entry - 1;
-	u64 marks = i < 2 ? TRACE_NEWEST : 0;
-	bool same;
+	bool same = !((newer->from ^ entry->from) | (newer->to ^ entry->to));
 
-	if (unlikely(!i || !stack->has_ranges))
-		return BINARY_NONE | marks;
-	same = !((newer->from ^ entry->from) | (newer->to ^ entry->to));
-	return newer->from | marks | same * TRACE_MAYBE_DOUBLE | entry->joined * TRACE_JOINED;
+	return newer->from | same * TRACE_MAYBE_DOUBLE | entry->joined * TRACE_JOINED;
 }
 
-/* Each entry needs two dependent loads that miss the cache, so those of a batch are overlapped. */
-static void counts__add_batch(struct counts *counts, const struct stack *stack, size_t first,
-			      size_t nr)
-{
-	const struct stack_entry *entries = &stack->entries[first];
-	u64 marked_end[BATCH];
-	u32 slot[BATCH];
-
-	for (size_t i = 0; i < nr; i++) {
-		marked_end[i] = marked_end_of(stack, first + i);
-		slot[i] = first_slot(entries[i].from, entries[i].to, marked_end[i],
-				     counts->slot_bits);
-		__builtin_prefetch(&counts->slots[slot[i]]);
-	}
-	for (size_t i = 0; i < nr; i++) {
-		const struct trace *past = &counts->traces.at[counts->slots[slot[i]]];
-
-		__builtin_prefetch((u8 *)past - 1);
-		__builtin_prefetch(past - 1);
-	}
-	for (size_t i = 0; i < nr; i++)
-		counts__add(counts, &entries[i], marked_end[i], slot[i]);
-}
-
+/*
+ * All first probes come before all increments. Virtual machines often forbid a load to pass a
+ * store whose address is not known yet, and then each lookup would wait for the one before.
+ */
 int counts__add_stack(struct counts *counts, const struct stack *stack)
 {
-	int err = counts__reserve(counts, stack->nr);
+	const struct stack_entry *entries = stack->entries;
+	size_t nr = stack->nr;
+	u64 ends[MAX_BRANCHES];
+	u32 probed[MAX_BRANCHES];
+	int err = counts__reserve(counts, nr);
 
-	for (size_t i = 0; i < stack->nr && !err; i += BATCH)
-		counts__add_batch(counts, stack, i, min(stack->nr - i, BATCH));
-	return err;
+	if (err)
+		return err;
+
+	for (size_t i = 0; i < nr; i++) {
+		u64 end = likely(i && stack->has_ranges) ?
+				  marked_end_of(&entries[i], &entries[i - 1]) :
+				  BINARY_NONE;
+
+		ends[i] = i < 2 ? end | TRACE_NEWEST : end;
+		probed[i] = counts->slots[first_slot(entries[i].from, entries[i].to, ends[i],
+						     counts->slot_bits)];
+	}
+
+	for (size_t i = 0; i < nr; i++) {
+		struct trace *trace = likely(probed[i]) ? &counts->traces.at[probed[i] - 1] : NULL;
+
+		if (unlikely(!trace || !trace__is(trace, &entries[i], ends[i])))
+			trace = counts__findnew(counts, &entries[i], ends[i]);
+		trace->count++;
+		trace->mispredicts += entries[i].mispredicted;
+	}
+	return 0;
 }
 
 void counts__tally(const struct counts *counts, struct binaries *binaries)

@@ -18,6 +18,7 @@ struct process {
 	bool leader_exited;
 	bool unsettled;
 	u64 last_seen;
+	u64 layout, layout_since; /* each change gives the mappings a new number */
 	struct maps maps;
 };
 
@@ -177,6 +178,8 @@ int spaces__apply(struct spaces *spaces, const struct sideband *change)
 	if (!process)
 		return -ENOMEM;
 	process->last_seen = max(process->last_seen, change->time);
+	process->layout = ++spaces->nr_layouts;
+	process->layout_since = max(process->layout_since, change->time);
 	spaces->nr_maps -= process__nr_maps(process);
 	err = spaces__change(spaces, process, change);
 	spaces->nr_maps += process__nr_maps(process);
@@ -223,7 +226,7 @@ void spaces__settle(struct spaces *spaces, u64 time)
 	spaces->unsettled.nr = kept;
 }
 
-void spaces__focus(struct spaces *spaces, u32 pid, u64 time)
+u64 spaces__focus(struct spaces *spaces, u32 pid, u64 time)
 {
 	if (pid == NO_PID)
 		spaces->focus = spaces->last_mapper;
@@ -231,8 +234,10 @@ void spaces__focus(struct spaces *spaces, u32 pid, u64 time)
 		spaces->focus = spaces__find(spaces, pid);
 
 	spaces->focus_time = time;
-	if (spaces->focus)
-		spaces->focus->last_seen = max(spaces->focus->last_seen, time);
+	if (!spaces->focus)
+		return 0;
+	spaces->focus->last_seen = max(spaces->focus->last_seen, time);
+	return time >= spaces->focus->layout_since ? spaces->focus->layout : ++spaces->nr_layouts;
 }
 
 /* This waits for the first hit, as perf inject -b sends a build ID only then. */
@@ -264,10 +269,10 @@ struct translation spaces__translate(struct spaces *spaces, u64 address)
 	if (!binary)
 		return (struct translation){ address, 1, location__of(BINARY_UNMAPPED, 0) };
 
-	return (struct translation){
-		.start = map->start,
-		.size = map->end - map->start,
-		.location = location__of(binary->id, binary->wanted ? map->pgoff : 0),
-		.mask = binary->wanted ? UINT64_MAX : 0,
-	};
+	if (!binary->wanted)
+		return (struct translation){ map->start, map->end - map->start,
+					     location__of(binary->id, 0) };
+	return (struct translation){ map->start, map->end - map->start,
+				     location__of(binary->id, map->pgoff) - map->start,
+				     UINT64_MAX };
 }

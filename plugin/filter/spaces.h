@@ -13,11 +13,15 @@
 
 #define MAX_MAPPINGS (8 * MiB)
 
+#define NR_TRANSLATIONS 256
+#define TRANSLATION_SHIFT 16
+
 /* A stretch of addresses that all resolve alike. A zeroed one holds none. */
 struct translation {
 	u64 start, size;
-	u64 location; /* of the start */
+	u64 bias; /* added to the masked address */
 	u64 mask; /* zero if the offsets are of no interest */
+	u64 layout; /* the state of an address space that it holds for */
 };
 
 struct spaces {
@@ -31,6 +35,8 @@ struct spaces {
 
 	struct process *focus;
 	u64 focus_time;
+	u64 nr_layouts;
+	struct translation cache[NR_TRANSLATIONS];
 	int error; /* set for good if a binary could not be added */
 };
 
@@ -43,18 +49,37 @@ int spaces__apply(struct spaces *spaces, const struct sideband *change);
 /* Promises that no sample older than @time will follow. */
 void spaces__settle(struct spaces *spaces, u64 time);
 
-/* Selects the address space for spaces__translate(). */
-void spaces__focus(struct spaces *spaces, u32 pid, u64 time);
+/* Selects an address space for spaces__lookup(), and returns the number of its layout. */
+u64 spaces__focus(struct spaces *spaces, u32 pid, u64 time);
 
 /* The result always holds @address. */
 struct translation spaces__translate(struct spaces *spaces, u64 address);
 
-/* Most addresses lie in the same mapping as the one before, which @last remembers. */
-static inline u64 spaces__resolve(struct spaces *spaces, struct translation *last, u64 address)
+static inline bool translation__holds(const struct translation *translation, u64 address)
 {
-	if (unlikely(address - last->start >= last->size))
-		*last = spaces__translate(spaces, address);
-	return last->location + ((address - last->start) & last->mask);
+	return address - translation->start < translation->size;
+}
+
+static inline u64 translation__apply(const struct translation *translation, u64 address)
+{
+	return (address & translation->mask) + translation->bias;
+}
+
+/*
+ * The translation of @address, valid until the next call. The cache works like a TLB. Trying the
+ * last mapping first would take less, but calls into libraries make that a mispredicted branch.
+ */
+static inline const struct translation *spaces__lookup(struct spaces *spaces, u64 layout,
+						       u64 address)
+{
+	struct translation *cached =
+		&spaces->cache[(address >> TRANSLATION_SHIFT) % NR_TRANSLATIONS];
+
+	if (unlikely(!translation__holds(cached, address) || cached->layout != layout)) {
+		*cached = spaces__translate(spaces, address);
+		cached->layout = layout;
+	}
+	return cached;
 }
 
 #endif

@@ -6,18 +6,24 @@ static size_t resolve_entries(struct stack_entry *entries, const struct sample *
 {
 	const struct branch *branch = sample->branches, *end = branch + sample->nr_branches;
 	struct stack_entry *entry = entries;
-	struct translation last = {};
+	u64 layout = spaces__focus(spaces, sample->pid, sample->time);
+	const struct translation *last = &(struct translation){};
 	bool joined = false;
 
 	for (; branch < end; branch++) {
-		if (unlikely(branch__on_wrong_path(branch))) {
+		struct branch raw = *branch;
+
+		if (unlikely(branch__on_wrong_path(&raw))) {
 			joined = true;
 			continue;
 		}
-		/* In this order, each address is usually in the mapping of the one before. */
-		entry->to = spaces__resolve(spaces, &last, branch->to);
-		entry->from = spaces__resolve(spaces, &last, branch->from);
-		entry->mispredicted = branch__mispredicted(branch);
+		/* A target is almost always in the mapping of the source that follows it. */
+		if (unlikely(!translation__holds(last, raw.to)))
+			last = spaces__lookup(spaces, layout, raw.to);
+		entry->to = translation__apply(last, raw.to);
+		last = spaces__lookup(spaces, layout, raw.from);
+		entry->from = translation__apply(last, raw.from);
+		entry->mispredicted = branch__mispredicted(&raw);
 		entry->joined = joined;
 		entry++;
 		joined = false;
@@ -40,7 +46,6 @@ int stack__build(struct stack *stack, const struct sample *sample, struct spaces
 	stack->has_ranges = kind == STACK_HISTORY;
 	diag__note(diag, FINDING_FILTERED_STACK, !stack->has_ranges);
 
-	spaces__focus(spaces, sample->pid, sample->time);
 	stack->nr = resolve_entries(stack->entries, sample, spaces);
 	diag__note(diag, FINDING_WRONG_PATH, sample->nr_branches - stack->nr);
 	return spaces->error;

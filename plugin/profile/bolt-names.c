@@ -78,10 +78,15 @@ bool bolt_name__find(struct bolt_name *name, struct code *code, const struct rel
 void bolt_name__write(const struct bolt_name *name, FILE *out)
 {
 	fputs(name->prefix, out);
-	for (const char *c = name->name; *c; c++) {
-		if (*c == ' ' || *c == '\\')
-			putc_unlocked('\\', out);
-		putc_unlocked(is_control(*c) ? '?' : *c, out);
+	for (const char *rest = name->name; *rest;) {
+		size_t plain = strcspn(rest, " \\\n");
+
+		fwrite(rest, 1, plain, out);
+		rest += plain;
+		/* No escape can hide the end of a line. */
+		if (*rest)
+			fprintf(out, "\\%c", *rest == '\n' ? 'n' : *rest);
+		rest += !!*rest;
 	}
 	fputs(name->suffix, out);
 	if (name->number)

@@ -23,11 +23,16 @@ struct section_row {
 	u64 type, flags, offset, size;
 };
 
+struct function_offset {
+	const struct llvm_item *function;
+	u64 offset; /* in the section of profiles */
+};
+
 struct encoder {
 	const struct llvm_profile *profile;
-	vec(const char *) names; /* sorted */
-	vec(u64) counts; /* of all lines, largest first */
-	vec(u64) offsets; /* of the functions, in their section */
+	vec(u64) counts; /* of the lines that ran, largest first */
+	u64 nr_lines;
+	vec(struct function_offset) offsets;
 	vec(u8) bytes;
 	int error;
 };
@@ -44,18 +49,11 @@ static void put_bytes(struct encoder *e, const void *bytes, size_t size)
 
 static void put(struct encoder *e, u64 value)
 {
-	u8 bytes[10];
-	size_t size = 0;
-
-	for (; value >= 0x80; value >>= 7)
-		bytes[size++] = value | 0x80;
-	bytes[size++] = value;
-	put_bytes(e, bytes, size);
-}
-
-static int cmp_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
+	do {
+		if (vec__push(&e->bytes, (value & 0x7f) | (value > 0x7f) << 7))
+			e->error = -ENOMEM;
+		value >>= 7;
+	} while (value);
 }
 
 static int cmp_descending(const void *a, const void *b)
@@ -63,25 +61,26 @@ static int cmp_descending(const void *a, const void *b)
 	return cmp(*(const u64 *)b, *(const u64 *)a);
 }
 
-static void put_name(struct encoder *e, const char *name)
+static void put_name(struct encoder *e, const struct llvm_item *item)
 {
-	const char **found = bsearch(&name, e->names.at, e->names.nr, sizeof(name), cmp_names);
-
-	put(e, found - e->names.at);
+	put(e, item->name->rank - 1);
 }
 
-static int gather(struct encoder *e, const struct llvm_node *node)
+static void put_site(struct encoder *e, const struct llvm_item *item)
 {
-	vec_for_each(line, &node->lines) {
-		if (vec__push(&e->counts, line->count))
+	put(e, item->site.offset);
+	put(e, item->site.discriminator);
+}
+
+static int gather_counts(struct encoder *e, const struct llvm_function *function)
+{
+	llvm_for_each(struct llvm_item, line, function->lines) {
+		e->nr_lines++;
+		if (line->count && vec__push(&e->counts, line->count))
 			return -ENOMEM;
 	}
-	vec_for_each(call, &node->calls) {
-		if (vec__push(&e->names, call->target))
-			return -ENOMEM;
-	}
-	vec_for_each(child, &node->children) {
-		if (vec__push(&e->names, (*child)->name) || gather(e, *child))
+	llvm_for_each(struct llvm_function, inlined, function->inlined) {
+		if (gather_counts(e, inlined))
 			return -ENOMEM;
 	}
 	return 0;
@@ -114,19 +113,19 @@ static void put_cutoffs(struct encoder *e, u64 total)
 
 static u64 put_summary(struct encoder *e)
 {
-	const struct llvm_node *root = &e->profile->tree.root;
+	const struct llvm_item *functions = e->profile->tree.root.inlined;
 	u64 total = 0, max_head = 0;
 
 	vec_for_each(count, &e->counts)
 		total += *count;
-	vec_for_each(function, &root->children)
-		max_head = max(max_head, (*function)->head);
+	llvm_for_each(const struct llvm_function, function, functions)
+		max_head = max(max_head, function->head);
 
 	put(e, total);
 	put(e, e->counts.nr ? e->counts.at[0] : 0);
 	put(e, max_head);
-	put(e, e->counts.nr);
-	put(e, root->children.nr);
+	put(e, e->nr_lines);
+	put(e, llvm_list_length(functions));
 	put_cutoffs(e, total);
 	return e->profile->flow_sensitive ? SUMMARY_FLOW_SENSITIVE : 0;
 }
@@ -135,10 +134,10 @@ static u64 put_names(struct encoder *e)
 {
 	u64 flags = 0;
 
-	put(e, e->names.nr);
-	vec_for_each(name, &e->names) {
-		put_bytes(e, *name, strlen(*name) + 1);
-		if (strstr(*name, ".__uniq."))
+	put(e, e->profile->tree.names.nr);
+	vec_for_each(name, &e->profile->tree.names) {
+		put_bytes(e, (*name)->str, strlen((*name)->str) + 1);
+		if (strstr((*name)->str, ".__uniq."))
 			flags = NAMES_UNIQUE_SUFFIX;
 	}
 	return flags;
@@ -150,28 +149,26 @@ static u64 put_contexts(struct encoder *e)
 	return 0;
 }
 
-static void put_body(struct encoder *e, const struct llvm_node *node)
+static void put_body(struct encoder *e, const struct llvm_function *function)
 {
-	put_name(e, node->name);
-	put(e, node->total);
+	put_name(e, &function->item);
+	put(e, function->item.count);
 
-	put(e, node->lines.nr);
-	vec_for_each(line, &node->lines) {
-		put(e, line->site.offset);
-		put(e, line->site.discriminator);
-		put(e, line->count);
-		put(e, line->nr_calls);
-		for (size_t i = 0; i < line->nr_calls; i++) {
-			put_name(e, line->calls[i].target);
-			put(e, line->calls[i].count);
+	put(e, llvm_list_length(function->lines));
+	llvm_for_each(struct llvm_line, line, function->lines) {
+		put_site(e, &line->item);
+		put(e, line->item.count);
+		put(e, llvm_list_length(line->calls));
+		llvm_for_each(struct llvm_item, call, line->calls) {
+			put_name(e, call);
+			put(e, call->count);
 		}
 	}
 
-	put(e, node->children.nr);
-	vec_for_each(child, &node->children) {
-		put(e, (*child)->site.offset);
-		put(e, (*child)->site.discriminator);
-		put_body(e, *child);
+	put(e, llvm_list_length(function->inlined));
+	llvm_for_each(struct llvm_function, inlined, function->inlined) {
+		put_site(e, &inlined->item);
+		put_body(e, inlined);
 	}
 }
 
@@ -179,11 +176,11 @@ static u64 put_profiles(struct encoder *e)
 {
 	size_t start = e->bytes.nr;
 
-	vec_for_each(function, &e->profile->tree.root.children) {
-		if (vec__push(&e->offsets, e->bytes.nr - start))
+	llvm_for_each(struct llvm_function, function, e->profile->tree.root.inlined) {
+		if (vec__push(&e->offsets, &function->item, e->bytes.nr - start))
 			e->error = -ENOMEM;
-		put(e, (*function)->head);
-		put_body(e, *function);
+		put(e, function->head);
+		put_body(e, function);
 	}
 	return 0;
 }
@@ -191,9 +188,9 @@ static u64 put_profiles(struct encoder *e)
 static u64 put_offsets(struct encoder *e)
 {
 	put(e, e->offsets.nr);
-	for (size_t i = 0; i < e->offsets.nr; i++) {
-		put_name(e, e->profile->tree.root.children.at[i]->name);
-		put(e, e->offsets.at[i]);
+	vec_for_each(entry, &e->offsets) {
+		put_name(e, entry->function);
+		put(e, entry->offset);
 	}
 	return 0;
 }
@@ -216,11 +213,9 @@ static int encode(struct encoder *e)
 	u64 nr_sections = ARRAY_SIZE(sections);
 	size_t table_offset;
 
-	if (gather(e, &e->profile->tree.root))
+	if (gather_counts(e, &e->profile->tree.root))
 		return -ENOMEM;
 	vec__sort(&e->counts, cmp_descending);
-	vec__sort(&e->names, cmp_names);
-	vec__fold(&e->names, cmp_names, NULL);
 
 	put(e, MAGIC);
 	put(e, VERSION);
@@ -251,11 +246,10 @@ static long llvm_write(struct profile_source *source, FILE *out)
 	err = encode(&e);
 	if (!err)
 		fwrite(e.bytes.at, 1, e.bytes.nr, out);
-	vec__free(&e.names);
 	vec__free(&e.counts);
 	vec__free(&e.offsets);
 	vec__free(&e.bytes);
-	return err ?: (long)source->llvm->tree.root.children.nr;
+	return err ?: (long)llvm_list_length(source->llvm->tree.root.inlined);
 }
 
 const struct profile_format llvm_format = {

@@ -20,24 +20,29 @@ static void write_site(FILE *out, struct llvm_site site, int depth)
 	fputs(": ", out);
 }
 
-static void write_body(FILE *out, const struct llvm_node *node, int depth)
+static void write_count_of(FILE *out, const struct llvm_item *item)
 {
-	vec_for_each(line, &node->lines) {
-		write_site(out, line->site, depth);
-		fprintf(out, "%" PRIu64, line->count);
-		for (size_t i = 0; i < line->nr_calls; i++) {
+	write_name(out, item->name->str);
+	fprintf(out, ":%" PRIu64, item->count);
+}
+
+static void write_body(FILE *out, const struct llvm_function *function, int depth)
+{
+	llvm_for_each(struct llvm_line, line, function->lines) {
+		write_site(out, line->item.site, depth);
+		fprintf(out, "%" PRIu64, line->item.count);
+		llvm_for_each(struct llvm_item, call, line->calls) {
 			putc(' ', out);
-			write_name(out, line->calls[i].target);
-			fprintf(out, ":%" PRIu64, line->calls[i].count);
+			write_count_of(out, call);
 		}
 		putc('\n', out);
 	}
 
-	vec_for_each(child, &node->children) {
-		write_site(out, (*child)->site, depth);
-		write_name(out, (*child)->name);
-		fprintf(out, ":%" PRIu64 "\n", (*child)->total);
-		write_body(out, *child, depth + 1);
+	llvm_for_each(struct llvm_function, inlined, function->inlined) {
+		write_site(out, inlined->item.site, depth);
+		write_count_of(out, &inlined->item);
+		putc('\n', out);
+		write_body(out, inlined, depth + 1);
 	}
 }
 
@@ -47,12 +52,12 @@ static long llvm_text_write(struct profile_source *source, FILE *out)
 
 	if (err)
 		return err;
-	vec_for_each(function, &source->llvm->tree.root.children) {
-		write_name(out, (*function)->name);
-		fprintf(out, ":%" PRIu64 ":%" PRIu64 "\n", (*function)->total, (*function)->head);
-		write_body(out, *function, 1);
+	llvm_for_each(struct llvm_function, function, source->llvm->tree.root.inlined) {
+		write_count_of(out, &function->item);
+		fprintf(out, ":%" PRIu64 "\n", function->head);
+		write_body(out, function, 1);
 	}
-	return (long)source->llvm->tree.root.children.nr;
+	return (long)llvm_list_length(source->llvm->tree.root.inlined);
 }
 
 const struct profile_format llvm_text_format = {

@@ -1,155 +1,185 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
-
 #include "profile/llvm-tree.h"
 
-static int llvm_site__cmp(const void *left, const void *right)
-{
-	const struct llvm_site *a = left, *b = right;
+#define NR_UNINDEXED 4
 
-	return cmp(a->offset, b->offset) ?: cmp(a->discriminator, b->discriminator);
+typedef int (*item_cmp)(const struct llvm_item *a, const struct llvm_item *b);
+
+static int cmp_sites(const struct llvm_item *a, const struct llvm_item *b)
+{
+	return cmp(a->site.offset, b->site.offset) ?:
+		       cmp(a->site.discriminator, b->site.discriminator);
 }
 
-static int llvm_node__cmp(const void *left, const void *right)
+static int cmp_sites_then_names(const struct llvm_item *a, const struct llvm_item *b)
 {
-	const struct llvm_node *a = left, *b = right;
-
-	return cmp((uintptr_t)a->parent, (uintptr_t)b->parent) ?:
-		       llvm_site__cmp(&a->site, &b->site)      ?:
-								 strcmp(a->name, b->name);
+	return cmp_sites(a, b) ?: cmp(a->name->rank, b->name->rank);
 }
 
-struct llvm_node *llvm_tree__findnew(struct llvm_tree *tree, struct llvm_node *parent,
-				     struct llvm_site site, const char *name)
+static int cmp_hottest_first(const struct llvm_item *a, const struct llvm_item *b)
 {
-	struct llvm_node key = { parent, site, name }, **found, *node;
+	return cmp(b->count, a->count) ?: cmp(a->name->rank, b->name->rank);
+}
 
-	found = tfind(&key, &tree->index, llvm_node__cmp);
-	if (found)
-		return *found;
+static bool llvm_item__equals(const void *left, const void *right)
+{
+	const struct llvm_item *a = left, *b = right;
 
-	node = malloc(sizeof(*node));
-	if (!node)
+	return a->owner == b->owner && a->name == b->name && !cmp_sites(a, b);
+}
+
+static void **llvm_tree__slot(struct llvm_tree *tree, const struct llvm_item *key)
+{
+	u64 site = (u64)key->site.offset << 32 | key->site.discriminator;
+	u64 hash = hash_word(hash_word(hash_word(0, (uintptr_t)key->owner), site),
+			     (uintptr_t)key->name);
+
+	return table__slot(&tree->index, hash, key, llvm_item__equals);
+}
+
+static void *llvm_tree__add(struct llvm_tree *tree, struct llvm_item **link, struct llvm_item key,
+			    size_t size)
+{
+	void *item = arena__alloc(&tree->arena, size);
+
+	if (!item)
 		return NULL;
-	*node = key;
-	if (!tsearch(node, &tree->index, llvm_node__cmp)) {
-		free(node);
-		return NULL;
+	if (key.name && !key.name->rank) {
+		if (vec__push(&tree->names, key.name))
+			return NULL;
+		key.name->rank = tree->names.nr;
 	}
-	return vec__push(&parent->children, node) ? NULL : node;
+	key.next = *link;
+	*link = memcpy(item, &key, sizeof(key));
+	return item;
 }
 
-static void llvm_line__merge(void *into, const void *from)
+/* Most lists are short and in the cache, so only what lies past their first items is indexed. */
+static void *llvm_tree__findnew(struct llvm_tree *tree, struct llvm_item **link,
+				struct llvm_item key, size_t size)
 {
-	struct llvm_line *line = into;
+	void **slot;
 
-	line->count = max(line->count, ((const struct llvm_line *)from)->count);
-}
-
-int llvm_node__add_line(struct llvm_node *node, struct llvm_site site, u64 count)
-{
-	if (!node->lines.nr || llvm_site__cmp(&vec__last(&node->lines)->site, &site))
-		return vec__push(&node->lines, site, count);
-	llvm_line__merge(vec__last(&node->lines), &(struct llvm_line){ .count = count });
-	return 0;
-}
-
-int llvm_node__add_call(struct llvm_node *node, struct llvm_site site, const char *target,
-			u64 count)
-{
-	return llvm_node__add_line(node, site, 0) ?: vec__push(&node->calls, site, target, count);
-}
-
-static int llvm_call__cmp_target(const void *left, const void *right)
-{
-	const struct llvm_call *a = left, *b = right;
-
-	return llvm_site__cmp(&a->site, &b->site) ?: strcmp(a->target, b->target);
-}
-
-static int llvm_call__cmp_count(const void *left, const void *right)
-{
-	const struct llvm_call *a = left, *b = right;
-
-	return llvm_site__cmp(&a->site, &b->site) ?:
-		       cmp(b->count, a->count)	  ?:
-						    strcmp(a->target, b->target);
-}
-
-static void llvm_call__merge(void *into, const void *from)
-{
-	((struct llvm_call *)into)->count += ((const struct llvm_call *)from)->count;
-}
-
-static void llvm_node__attach_calls(struct llvm_node *node, bool is_function)
-{
-	size_t next = 0;
-
-	vec__sort(&node->calls, llvm_call__cmp_target);
-	vec__fold(&node->calls, llvm_call__cmp_target, llvm_call__merge);
-	vec__sort(&node->calls, llvm_call__cmp_count);
-
-	vec_for_each(line, &node->lines) {
-		u64 sum = 0;
-
-		for (; next < node->calls.nr &&
-		       !llvm_site__cmp(&node->calls.at[next].site, &line->site);
-		     next++) {
-			if (!line->nr_calls++)
-				line->calls = &node->calls.at[next];
-			sum += node->calls.at[next].count;
-		}
-		/* A line ran at least as often as it called, but LLVM's tools leave inlined ones
-		 * be. */
-		if (is_function)
-			line->count = max(line->count, sum);
+	for (int i = 0; i < NR_UNINDEXED; i++, link = &(*link)->next) {
+		if (!*link)
+			return llvm_tree__add(tree, link, key, size);
+		if (llvm_item__equals(*link, &key))
+			return *link;
 	}
+
+	slot = llvm_tree__slot(tree, &key);
+	if (slot && !*slot)
+		*slot = llvm_tree__add(tree, link, key, size);
+	return slot ? *slot : NULL;
 }
 
-static int cmp_by_site(const void *a, const void *b)
+struct llvm_function *llvm_tree__function(struct llvm_tree *tree, struct llvm_function *owner,
+					  struct llvm_site site, struct name *name)
 {
-	return llvm_node__cmp(*(struct llvm_node *const *)a, *(struct llvm_node *const *)b);
+	struct llvm_item key = { .owner = owner, .site = site, .name = name };
+
+	return owner ? llvm_tree__findnew(tree, &owner->inlined, key,
+					  sizeof(struct llvm_function)) :
+		       NULL;
 }
 
-static int cmp_by_total(const void *left, const void *right)
+struct llvm_line *llvm_tree__line(struct llvm_tree *tree, struct llvm_function *owner,
+				  struct llvm_site site)
 {
-	const struct llvm_node *a = *(struct llvm_node *const *)left,
-			       *b = *(struct llvm_node *const *)right;
+	struct llvm_item key = { .owner = owner, .site = site };
 
-	return cmp(b->total, a->total) ?: strcmp(a->name, b->name);
+	return owner ? llvm_tree__findnew(tree, &owner->lines, key, sizeof(struct llvm_line)) :
+		       NULL;
 }
 
-static void llvm_node__finish(struct llvm_node *node, int depth)
+struct llvm_item *llvm_tree__call(struct llvm_tree *tree, struct llvm_line *owner,
+				  struct name *target)
 {
-	/* A line begins with its site. */
-	vec__sort(&node->lines, llvm_site__cmp);
-	vec__fold(&node->lines, llvm_site__cmp, llvm_line__merge);
-	llvm_node__attach_calls(node, depth == 1);
+	struct llvm_item key = { .owner = owner, .name = target };
 
-	vec_for_each(child, &node->children) {
-		llvm_node__finish(*child, depth + 1);
-		node->total += (*child)->total;
+	return owner ? llvm_tree__findnew(tree, &owner->calls, key, sizeof(key)) : NULL;
+}
+
+size_t llvm_list_length(const struct llvm_item *list)
+{
+	size_t nr = 0;
+
+	for (; list; list = list->next)
+		nr++;
+	return nr;
+}
+
+/* Takes @nr items, at least one, off @list and returns them sorted. */
+static struct llvm_item *merge_sort(struct llvm_item **list, size_t nr, item_cmp compare)
+{
+	struct llvm_item *a, *b, *sorted = *list, **tail = &sorted;
+
+	if (nr == 1) {
+		*list = sorted->next;
+		sorted->next = NULL;
+		return sorted;
 	}
-	vec__sort(&node->children, depth ? cmp_by_site : cmp_by_total);
+	a = merge_sort(list, nr / 2, compare);
+	b = merge_sort(list, nr - nr / 2, compare);
+	while (a && b) {
+		struct llvm_item **first = compare(a, b) <= 0 ? &a : &b;
+
+		*tail = *first;
+		tail = &(*first)->next;
+		*first = *tail;
+	}
+	*tail = a ?: b;
+	return sorted;
+}
+
+static void sort_list(struct llvm_item **list, item_cmp compare)
+{
+	if (*list && (*list)->next)
+		*list = merge_sort(list, llvm_list_length(*list), compare);
+}
+
+static void llvm_line__finish(struct llvm_line *line, bool inlined)
+{
+	u64 calls = 0;
+
+	sort_list(&line->calls, cmp_hottest_first);
+	llvm_for_each(struct llvm_item, call, line->calls)
+		calls += call->count;
+	/* A line ran at least as often as it called, but LLVM's tools leave inlined ones be. */
+	if (!inlined)
+		line->item.count = max(line->item.count, calls);
+}
+
+static void llvm_function__finish(struct llvm_function *function, int depth)
+{
+	sort_list(&function->lines, cmp_sites);
+	llvm_for_each(struct llvm_line, line, function->lines)
+		llvm_line__finish(line, depth > 1);
+
+	llvm_for_each(struct llvm_function, inlined, function->inlined) {
+		llvm_function__finish(inlined, depth + 1);
+		function->item.count += inlined->item.count;
+	}
+	sort_list(&function->inlined, depth ? cmp_sites_then_names : cmp_hottest_first);
+}
+
+static int cmp_names(const void *a, const void *b)
+{
+	return strcmp((*(struct name *const *)a)->str, (*(struct name *const *)b)->str);
 }
 
 void llvm_tree__finish(struct llvm_tree *tree)
 {
-	llvm_node__finish(&tree->root, 0);
-}
-
-static void llvm_node__delete(void *ptr)
-{
-	struct llvm_node *node = ptr;
-
-	vec__free(&node->lines);
-	vec__free(&node->calls);
-	vec__free(&node->children);
-	free(node);
+	table__exit(&tree->index);
+	vec__sort(&tree->names, cmp_names);
+	for (size_t i = 0; i < tree->names.nr; i++)
+		tree->names.at[i]->rank = i + 1;
+	llvm_function__finish(&tree->root, 0);
 }
 
 void llvm_tree__exit(struct llvm_tree *tree)
 {
-	tdestroy(tree->index, llvm_node__delete);
-	vec__free(&tree->root.children);
+	table__exit(&tree->index);
+	arena__exit(&tree->arena);
+	vec__free(&tree->names);
 }

@@ -1,55 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The shape of an LLVM sample profile: functions, their lines, and what was inlined there. */
+/*
+ * The shape of an LLVM sample profile: functions, their lines, and what was inlined there.
+ * C++ gives it hundreds of thousands of small parts, so they come from an arena, in lists.
+ */
 #ifndef PERF_FDO_PROFILE_LLVM_TREE_H
 #define PERF_FDO_PROFILE_LLVM_TREE_H
 
-#include "base/vec.h"
+#include "binary/die.h"
 
 struct llvm_site {
 	u32 offset; /* in lines, from the function's declaration */
 	u32 discriminator;
 };
 
-struct llvm_call {
-	struct llvm_site site;
-	const char *target;
+/* A call target of a line, and the first member of lines and functions. */
+struct llvm_item {
+	struct llvm_item *next;
+	const void *owner;
+	struct llvm_site site; /* zero for calls and functions that are not inlined */
+	struct name *name; /* NULL for lines */
 	u64 count;
 };
 
 struct llvm_line {
-	struct llvm_site site;
-	u64 count;
-	const struct llvm_call *calls; /* set once the tree is finished */
-	size_t nr_calls;
+	struct llvm_item item;
+	struct llvm_item *calls;
 };
 
-/* A function, or an inlined copy of one. Names are not owned. */
-struct llvm_node {
-	struct llvm_node *parent;
-	struct llvm_site site; /* in the parent */
-	const char *name;
-	u64 total, head;
-	vec(struct llvm_line) lines;
-	vec(struct llvm_call) calls;
-	vec(struct llvm_node *) children;
+/* A function, or an inlined copy of one. Its count is its total. */
+struct llvm_function {
+	struct llvm_item item;
+	struct llvm_item *lines, *inlined;
+	u64 head;
 };
 
 struct llvm_tree {
-	struct llvm_node root; /* its children are the functions */
-	void *index;
+	struct llvm_function root; /* all functions are listed as inlined here */
+	vec(struct name *)
+		names; /* once finished, those in use, sorted; their ranks count from 1 */
+	struct table index;
+	struct arena arena;
 };
 
-/* NULL if memory is short. */
-struct llvm_node *llvm_tree__findnew(struct llvm_tree *tree, struct llvm_node *parent,
-				     struct llvm_site site, const char *name);
+#define llvm_for_each(type, entry, list) \
+	for (type *entry = (type *)(list); entry; entry = (type *)((struct llvm_item *)entry)->next)
 
-/* A line keeps the largest count it is given; calls add up. */
-int llvm_node__add_line(struct llvm_node *node, struct llvm_site site, u64 count);
-int llvm_node__add_call(struct llvm_node *node, struct llvm_site site, const char *target,
-			u64 count);
+/* Each finds or adds a part of @owner, and returns NULL if that is NULL or memory is short. */
+struct llvm_function *llvm_tree__function(struct llvm_tree *tree, struct llvm_function *owner,
+					  struct llvm_site site, struct name *name);
+struct llvm_line *llvm_tree__line(struct llvm_tree *tree, struct llvm_function *owner,
+				  struct llvm_site site);
+struct llvm_item *llvm_tree__call(struct llvm_tree *tree, struct llvm_line *owner,
+				  struct name *target);
 
 /* Adds inlined totals to their callers', and puts all in the order in which it is written. */
 void llvm_tree__finish(struct llvm_tree *tree);
 void llvm_tree__exit(struct llvm_tree *tree);
+
+size_t llvm_list_length(const struct llvm_item *list);
 
 #endif

@@ -4,108 +4,111 @@
 
 #define LINE_OFFSET_MASK 0xffff
 
-static struct llvm_site site_of(const struct llvm_profile *profile, const struct scope *scope,
-				u32 line, u32 discriminator)
-{
-	struct llvm_site site = { (line - scope->decl_line) & LINE_OFFSET_MASK, discriminator };
-
-	if (!profile->flow_sensitive)
-		site.discriminator = discriminator__base(discriminator);
-	return site;
-}
-
-/* clang emits these without a profile's help, under names that are not unique. */
-static bool is_initializer(const char *name)
-{
-	return starts_with(name, "__cxx_global_var_init") || starts_with(name, "__tls_init");
-}
-
-static struct llvm_node *function_node(struct llvm_profile *profile, const char *name)
-{
-	return llvm_tree__findnew(&profile->tree, &profile->tree.root, (struct llvm_site){}, name);
-}
-
-/* The nearest scope from @index outwards that a profile may name. */
-static u32 outermost_visible(const struct scopes *scopes, u32 index)
-{
-	u32 visible = index;
-
-	for (; index; index = scopes->list.at[index].caller) {
-		if (!*scopes->list.at[index].name || is_initializer(scopes->list.at[index].name))
-			visible = scopes->list.at[index].caller;
-	}
-	return visible;
-}
-
-static struct llvm_node *scope_node(struct llvm_profile *profile, const struct scopes *scopes,
-				    u32 index)
-{
-	const struct scope *scope = &scopes->list.at[index];
-	struct llvm_node *caller;
-	struct llvm_site site;
-
-	if (!index)
-		return function_node(profile, scope->name);
-	caller = scope_node(profile, scopes, scope->caller);
-	site = site_of(profile, &scopes->list.at[scope->caller], scope->call_line,
-		       scope->call_discriminator);
-	return caller ? llvm_tree__findnew(&profile->tree, caller, site, scope->name) : NULL;
-}
-
 /* Where an instruction belongs in the profile. */
 struct position {
 	u32 scope;
-	struct llvm_node *node;
-	bool hidden; /* it only adds to the total of ->node, which is a caller */
-	struct llvm_site site;
+	struct llvm_function *owner;
+	struct line_span source;
+	struct llvm_line *line; /* NULL if it only adds to the total */
 	u32 copies;
 };
 
-/* @position is zeroed, or that of another instruction of the same function. */
-static int find_position(struct llvm_profile *profile, const struct function *function, u64 address,
+static struct llvm_site site_of(const struct llvm_profile *profile, const struct scope *scope,
+				u32 line, u32 discriminator)
+{
+	return (struct llvm_site){
+		.offset = (line - scope->origin->decl_line) & LINE_OFFSET_MASK,
+		.discriminator = profile->flow_sensitive ? discriminator :
+							   discriminator__base(discriminator),
+	};
+}
+
+/* clang can use no profile of initializers, whose names are not unique. */
+static bool is_hidden(const struct name *name)
+{
+	return !*name->str || starts_with(name->str, "__cxx_global_var_init") ||
+	       starts_with(name->str, "__tls_init");
+}
+
+static struct llvm_function *top_level(struct llvm_profile *profile, struct name *name)
+{
+	return llvm_tree__function(&profile->tree, &profile->tree.root, (struct llvm_site){}, name);
+}
+
+/* The inlined copy that a scope stands for, or its nearest caller that is not @hidden. */
+static struct llvm_function *owner_of(struct llvm_profile *profile, struct function *function,
+				      u32 index, bool *hidden)
+{
+	struct scope *scope = &function->scopes.at[index];
+	struct llvm_function *caller;
+	struct llvm_site site;
+
+	*hidden = false;
+	if (scope->memo)
+		return scope->memo;
+	if (!index)
+		return scope->memo = top_level(profile, scope->origin->name);
+
+	caller = owner_of(profile, function, scope->caller, hidden);
+	*hidden |= is_hidden(scope->origin->name);
+	if (*hidden)
+		return caller;
+	site = site_of(profile, &function->scopes.at[scope->caller], scope->call_line,
+		       scope->call_discriminator);
+	return scope->memo = llvm_tree__function(&profile->tree, caller, site, scope->origin->name);
+}
+
+/* @position is zeroed, or that of an earlier instruction of the same function. */
+static int find_position(struct llvm_profile *profile, struct function *function, u64 address,
 			 struct position *position)
 {
-	const struct scopes *scopes = &function->scopes;
-	struct line_row row = lines__at(function->lines, address);
-	u32 scope = scopes__at(scopes, address);
+	u32 scope = function__scope_at(function, address);
+	struct line_span *source = &position->source;
+	bool hidden;
 
-	if (!position->node || position->scope != scope) {
-		u32 visible = outermost_visible(scopes, scope);
+	if (address < source->end && scope == position->scope)
+		return 0;
 
-		position->scope = scope;
-		position->hidden = visible != scope;
-		position->node = scope_node(profile, scopes, visible);
-	}
-	position->site = site_of(profile, &scopes->list.at[scope], row.line, row.discriminator);
-	position->copies = profile->flow_sensitive ? 1 : discriminator__copies(row.discriminator);
-	return position->node ? 0 : -ENOMEM;
+	*source = lines__at(function->lines, address);
+	position->scope = scope;
+	position->copies =
+		profile->flow_sensitive ? 1 : discriminator__copies(source->discriminator);
+	position->owner = owner_of(profile, function, scope, &hidden);
+	position->line = NULL;
+	if (hidden)
+		return position->owner ? 0 : -ENOMEM;
+
+	position->line = llvm_tree__line(
+		&profile->tree, position->owner,
+		site_of(profile, &function->scopes.at[scope], source->line, source->discriminator));
+	return position->line ? 0 : -ENOMEM;
 }
 
 static struct function *function_at(struct llvm_profile *profile, u64 address)
 {
 	struct function *function = debuginfo__function_at(profile->debuginfo, address);
 
-	return function && !is_initializer(function->name) ? function : NULL;
+	return function && !is_hidden(function->name) ? function : NULL;
 }
 
-static int add_extent(struct llvm_profile *profile, const struct function *function,
-		      const struct extent *extent)
+/* A total weighs instructions by their size. A line counts as its busiest instruction. */
+static int add_piece(struct llvm_profile *profile, struct function *function,
+		     const struct piece *piece)
 {
 	struct code *code = &profile->checked->code;
-	struct position position = {};
+	struct position at = {};
 	struct place place;
-	bool more = code__locate(code, extent->start, &place);
+	bool more = code__locate(code, piece->start, &place);
 
 	while (more) {
 		u64 count = checked__executed(profile->checked, &place);
 
-		if (find_position(profile, function, place__address(&place), &position))
+		if (find_position(profile, function, place__address(&place), &at))
 			return -ENOMEM;
-		position.node->total += count * place.insn->size;
-		if (!position.hidden &&
-		    llvm_node__add_line(position.node, position.site, count * position.copies))
-			return -ENOMEM;
-		more = place__address(&place) + place.insn->size < extent->end &&
+		at.owner->item.count += count * place.insn->size;
+		if (at.line)
+			at.line->item.count = max(at.line->item.count, count * at.copies);
+		more = place__address(&place) + place.insn->size < piece->end &&
 		       code__step(code, &place);
 	}
 	return 0;
@@ -117,8 +120,8 @@ static int add_function(struct llvm_profile *profile, struct function *function)
 	if (function->visited)
 		return 0;
 	function->visited = true;
-	vec_for_each(extent, &function->extents) {
-		if (add_extent(profile, function, extent))
+	vec_for_each(piece, &function->pieces) {
+		if (add_piece(profile, function, piece))
 			return -ENOMEM;
 	}
 	return 0;
@@ -127,21 +130,32 @@ static int add_function(struct llvm_profile *profile, struct function *function)
 static int add_routine(struct llvm_profile *profile, const struct routine *routine)
 {
 	const struct insn_count *counts = checked__counts_of(profile->checked, routine);
+	struct function *function = NULL;
 
 	for (size_t i = 0; i < routine->nr_insns; i++) {
-		struct function *function;
+		u64 address = routine->start + routine->insns[i].offset;
 
-		if (!counts[i].executed)
+		if (!counts[i].executed || (function && function__piece_at(function, address)))
 			continue;
-		function = debuginfo__function_at(profile->debuginfo,
-						  routine->start + routine->insns[i].offset);
+		function = debuginfo__function_at(profile->debuginfo, address);
 		if (!function)
 			diag__note(profile->checked->code.image->diag, FINDING_NO_DWARF,
 				   counts[i].executed);
-		else if (!is_initializer(function->name) && add_function(profile, function))
+		else if (!is_hidden(function->name) && add_function(profile, function))
 			return -ENOMEM;
 	}
 	return 0;
+}
+
+/* The function at @kin, if it has the name of @function and its unit has been read. */
+static struct function *clone_at(struct llvm_profile *profile, const struct function *function,
+				 const struct symbol *kin)
+{
+	struct function *clone = NULL;
+
+	if (debuginfo__has_read(profile->debuginfo, kin->address))
+		clone = debuginfo__function_at(profile->debuginfo, kin->address);
+	return clone && clone->name == function->name ? clone : NULL;
 }
 
 /* A profile knows functions by name, so clones that never ran add their cold lines too. */
@@ -152,12 +166,9 @@ static int add_cold_clones(struct llvm_profile *profile, const struct routine *r
 	if (!function || !function->visited || !routine->symbol)
 		return 0;
 	for (const struct symbol *kin = routine->symbol->first_kin; kin; kin = kin->next_kin) {
-		struct function *clone;
+		struct function *clone = clone_at(profile, function, kin);
 
-		if (!debuginfo__has_read(profile->debuginfo, kin->address))
-			continue;
-		clone = function_at(profile, kin->address);
-		if (clone && !strcmp(clone->name, function->name) && add_function(profile, clone))
+		if (clone && add_function(profile, clone))
 			return -ENOMEM;
 	}
 	return 0;
@@ -196,17 +207,13 @@ static bool symbol_names(const struct symbol *symbol, const char *name)
 static bool is_sole_copy(struct llvm_profile *profile, const struct function *function,
 			 const struct symbol *symbol)
 {
-	if (function->extents.nr > 1)
+	if (function->pieces.nr > 1)
 		return false;
 	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
-		const struct function *other;
-
 		if (!kin->is_code || kin->address == symbol->address)
 			continue;
-		if (!debuginfo__has_read(profile->debuginfo, kin->address))
-			return false;
-		other = function_at(profile, kin->address);
-		if (other && !strcmp(other->name, function->name))
+		if (!debuginfo__has_read(profile->debuginfo, kin->address) ||
+		    clone_at(profile, function, kin))
 			return false;
 	}
 	return true;
@@ -218,18 +225,13 @@ static const struct function *callee_at(struct llvm_profile *profile, u64 addres
 	const struct symbols *symbols = &profile->checked->code.symbols;
 	const struct symbol *first = symbols__at(symbols, address);
 	const struct function *function = first ? function_at(profile, address) : NULL;
-	bool starts_extent = false;
+	const struct piece *piece = function ? function__piece_at(function, address) : NULL;
 
-	if (!function)
+	if (!piece || piece->start != address)
 		return NULL;
-	vec_for_each(extent, &function->extents)
-		starts_extent |= extent->start == address;
-	if (!starts_extent)
-		return NULL;
-
 	for (const struct symbol *symbol = first; symbol;
 	     symbol = symbols__next_alias(symbols, symbol)) {
-		if (symbol_names(symbol, function->name))
+		if (symbol_names(symbol, function->name->str))
 			return function;
 	}
 	return is_sole_copy(profile, function, first) ? function : NULL;
@@ -237,25 +239,29 @@ static const struct function *callee_at(struct llvm_profile *profile, u64 addres
 
 static int add_call(struct llvm_profile *profile, const struct checked_trace *trace)
 {
-	const struct function *callee = callee_at(profile, trace->to), *caller;
-	struct position position = {};
-	struct llvm_node *node;
+	const struct function *callee = callee_at(profile, trace->to);
+	struct llvm_function *called;
+	struct position at = {};
+	struct function *caller;
+	struct llvm_item *call;
 
 	if (!callee)
 		return 0;
-	node = function_node(profile, callee->name);
-	if (!node)
+	called = top_level(profile, callee->name);
+	if (!called)
 		return -ENOMEM;
-	node->head += trace->count;
+	called->head += trace->count;
 
 	caller = function_at(profile, trace->from);
-	if (!caller)
-		return 0;
-	if (find_position(profile, caller, trace->from, &position))
+	if (caller && find_position(profile, caller, trace->from, &at))
 		return -ENOMEM;
-	return position.hidden ? 0 :
-				 llvm_node__add_call(position.node, position.site, callee->name,
-						     trace->count);
+	if (!at.line)
+		return 0;
+	call = llvm_tree__call(&profile->tree, at.line, callee->name);
+	if (!call)
+		return -ENOMEM;
+	call->count += trace->count;
+	return 0;
 }
 
 static int llvm_profile__fill(struct llvm_profile *profile)
@@ -280,7 +286,7 @@ static int llvm_profile__fill(struct llvm_profile *profile)
 		return err;
 
 	llvm_tree__finish(&profile->tree);
-	if (profile->tree.root.total)
+	if (profile->tree.root.item.count)
 		return 0;
 	vec_for_each(trace, &checked->traces) {
 		if (trace->end != OUTSIDE)

@@ -28,6 +28,7 @@ TEST(x86_instructions)
 		{ BYTES("\x48\x8d\x15\x00\x10\x00\x00"), INSN_PLAIN, 0x2007 }, /* lea */
 		{ BYTES("\x62\xf1\x7c\x48\x58\xc1"), INSN_PLAIN, 0 }, /* AVX-512 */
 		{ BYTES("\x0f\x05"), INSN_PLAIN, 0 }, /* syscall */
+		{ BYTES("\xf0"), INSN_PLAIN, 0 }, /* lock, to LLVM an instruction */
 		{ BYTES("\x06"), INSN_INVALID, 0 },
 		{ BYTES("\xe8"), INSN_INVALID, 0 }, /* cut short */
 	};
@@ -102,7 +103,7 @@ TEST(line_table_ignores_discarded_code)
 
 	ASSERT_EQ(0, load_lines(&lines, sizeof(line_table)));
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
-		struct line_row row = lines__at(&lines, expected[i].address);
+		struct line_span row = lines__at(&lines, expected[i].address);
 
 		EXPECT_EQ(expected[i].line, row.line);
 		EXPECT_EQ(expected[i].discriminator, row.discriminator);

@@ -3,6 +3,7 @@
 
 #include "binary/arch.h"
 
+#define PREFIX_LOCK 0xf0
 #define MODRM_NO_DISP 0
 #define MODRM_SIB 4
 #define MODRM_DISP32 5
@@ -42,15 +43,20 @@ static u64 address_named_by(const ZydisDecodedInstruction *x86, u64 next)
 static void x86_decode(struct insn *insn, struct cursor bytes, u64 address)
 {
 	ZydisDecodedInstruction x86;
+	struct cursor peek = bytes;
 	ZydisDecoder decoder;
+
+	/* As in LLVM, it stands alone. Old C libraries jump over it when there is one thread. */
+	if (cursor__u8(&peek) == PREFIX_LOCK) {
+		*insn = (struct insn){ .kind = INSN_PLAIN, .size = 1 };
+		return;
+	}
 
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
 	if (ZYAN_FAILED(
 		    ZydisDecoderDecodeInstruction(&decoder, NULL, bytes.pos, bytes.left, &x86))) {
-		insn->kind = INSN_INVALID;
-		insn->size = 1;
-		insn->target = 0;
+		*insn = (struct insn){ .kind = INSN_INVALID, .size = 1 };
 		return;
 	}
 	insn->kind = kind_of(&x86);

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/cursor.h"
+#include "base/table.h"
+
+#define MIN_SIZE 256
+
+struct table_entry {
+	void *item;
+	u64 hash;
+};
+
+static int table__grow(struct table *table)
+{
+	size_t size = table->size ? 2 * table->size : MIN_SIZE;
+	struct table_entry *entries = calloc(size, sizeof(*entries));
+
+	if (!entries)
+		return -ENOMEM;
+	for (size_t from = 0; from < table->size; from++) {
+		size_t to = table->entries[from].hash & (size - 1);
+
+		if (!table->entries[from].item)
+			continue;
+		while (entries[to].item)
+			to = (to + 1) & (size - 1);
+		entries[to] = table->entries[from];
+	}
+	free(table->entries);
+	table->entries = entries;
+	table->size = size;
+	return 0;
+}
+
+void **table__slot(struct table *table, u64 hash, const void *key,
+		   bool (*equals)(const void *item, const void *key))
+{
+	if (4 * table->nr >= 3 * table->size && table__grow(table))
+		return NULL;
+
+	for (u64 i = hash;; i++) {
+		struct table_entry *entry = &table->entries[i & (table->size - 1)];
+
+		if (!entry->item) {
+			entry->hash = hash;
+			table->nr++;
+			return &entry->item;
+		}
+		if (entry->hash == hash && equals(entry->item, key))
+			return &entry->item;
+	}
+}
+
+void table__exit(struct table *table)
+{
+	free(table->entries);
+	*table = (struct table){};
+}
+
+u64 hash_bytes(const void *bytes, size_t size)
+{
+	struct cursor c = cursor__over(bytes, size);
+	u64 hash = size;
+
+	while (c.left >= sizeof(u64))
+		hash = hash_word(hash, cursor__u64(&c));
+	return hash_word(hash, cursor__uint(&c, c.left));
+}

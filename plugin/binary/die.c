@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <dwarf.h>
+
+#include "binary/die.h"
+
+/*
+ * clang does not link siblings, so asking libdw for a parent's sibling would parse its children
+ * again, once for each level. But libdw tells where a list of siblings ends, and the parent's
+ * sibling, or the end of its own list, is the next byte.
+ */
+static int die_walk__climb(struct die_walk *walk, u8 *end_of_list)
+{
+	while (--walk->depth > 0 && end_of_list) {
+		walk->die = (Dwarf_Die){ .addr = ++end_of_list, .cu = walk->die.cu };
+		if (dwarf_tag(&walk->die) != DW_TAG_invalid)
+			return 1;
+	}
+	return 0;
+}
+
+int die_walk__next(struct die_walk *walk, bool descend)
+{
+	Dwarf_Die next = {};
+	int ret = descend ? dwarf_child(&walk->die, &next) : 1;
+
+	if (!ret)
+		walk->depth++;
+	else if (ret > 0 && walk->depth)
+		ret = dwarf_siblingof(&walk->die, &next);
+
+	if (ret < 0 || walk->depth > MAX_DIE_DEPTH)
+		return -EBADMSG;
+	if (ret)
+		return die_walk__climb(walk, next.addr);
+	walk->die = next;
+	return 1;
+}
+
+u32 die_number(Dwarf_Attribute *attr)
+{
+	Dwarf_Word value;
+
+	return attr && !dwarf_formudata(attr, &value) ? value : 0;
+}
+
+static const char *die_name(Dwarf_Die *die)
+{
+	static const unsigned int kinds[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
+					      DW_AT_name };
+	Dwarf_Attribute attr;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (dwarf_attr_integrate(die, kinds[i], &attr))
+			return dwarf_formstring(&attr) ?: "";
+	}
+	return "";
+}
+
+static bool name__is(const void *name, const void *str)
+{
+	return !strcmp(((const struct name *)name)->str, str);
+}
+
+static struct name *origins__intern(struct origins *origins, const char *str)
+{
+	void **slot = table__slot(&origins->names, hash_bytes(str, strlen(str)), str, name__is);
+	struct name *name;
+
+	if (!slot || *slot)
+		return slot ? *slot : NULL;
+	name = *slot = arena__alloc(&origins->arena, sizeof(*name));
+	if (name)
+		name->str = str;
+	return name;
+}
+
+static bool origin__is(const void *origin, const void *entry)
+{
+	return ((const struct origin *)origin)->entry == entry;
+}
+
+const struct origin *origins__of(struct origins *origins, Dwarf_Die *die)
+{
+	struct origin *origin;
+	Dwarf_Attribute attr;
+	void **slot;
+
+	slot = table__slot(&origins->by_entry, hash_word(0, (uintptr_t)die->addr), die->addr,
+			   origin__is);
+	if (!slot || *slot)
+		return slot ? *slot : NULL;
+
+	origin = arena__alloc(&origins->arena, sizeof(*origin));
+	if (!origin)
+		return NULL;
+	origin->entry = die->addr;
+	origin->name = origins__intern(origins, die_name(die));
+	origin->decl_line = die_number(dwarf_attr_integrate(die, DW_AT_decl_line, &attr));
+	*slot = origin->name ? origin : NULL;
+	return *slot;
+}
+
+void origins__exit(struct origins *origins)
+{
+	table__exit(&origins->by_entry);
+	table__exit(&origins->names);
+	arena__exit(&origins->arena);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Walking DWARF entries, and the names of the functions they stand for. */
+#ifndef PERF_FDO_BINARY_DIE_H
+#define PERF_FDO_BINARY_DIE_H
+
+#include <elfutils/libdw.h>
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "base/vec.h"
+
+#define MAX_DIE_DEPTH 1024
+
+/* A walk in stored order over all below one entry. It starts at that entry, with depth 0. */
+struct die_walk {
+	Dwarf_Die die;
+	int depth;
+};
+
+/*
+ * Moves to the first child if @descend, else past all children. Returns 1, 0 at the end, or
+ * -EBADMSG if the entries are damaged or nested too deeply.
+ */
+int die_walk__next(struct die_walk *walk, bool descend);
+
+/* 0 if it is absent. */
+u32 die_number(Dwarf_Attribute *attr);
+
+/* There is one of these for each distinct text, so they compare by address. */
+struct name {
+	const char *str; /* lives as long as the Dwarf */
+	u32 rank; /* for the caller's use */
+};
+
+/* What all copies of a function, inlined or not, have in common. */
+struct origin {
+	const void *entry;
+	struct name *name; /* the linkage name, else the plain one, else "" */
+	u32 decl_line;
+};
+
+struct origins {
+	struct table by_entry, names;
+	struct arena arena;
+};
+
+/* NULL if memory is short. */
+const struct origin *origins__of(struct origins *origins, Dwarf_Die *die);
+void origins__exit(struct origins *origins);
+
+#endif
