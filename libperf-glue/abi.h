@@ -13,6 +13,7 @@
 
 #define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
 #define MAX_RECORD_SIZE UINT16_MAX
+#define MAX_RECORD_TYPE UINT16_MAX /* simpleperf's own start at 32768 */
 
 #define RECORD_COMPRESSED2 83
 

@@ -29,6 +29,11 @@ static int event__init(struct event *event, struct cursor attr)
 	return 0;
 }
 
+static bool event__is_timed(const struct event *event)
+{
+	return event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_TIME;
+}
+
 int events__add(struct events *events, struct cursor attr, struct cursor ids)
 {
 	size_t nr_ids = ids.left / sizeof(u64);
@@ -53,8 +58,10 @@ int events__add(struct events *events, struct cursor attr, struct cursor ids)
 		events->ids_sorted = false;
 	}
 
-	events->timed = (events->timed || events->list.nr == 1) && event->attr.sample_id_all &&
-			event->attr.sample_type & PERF_SAMPLE_TIME;
+	if (event__is_timed(event))
+		events->some_timed = true;
+	else if (event->attr.mmap || event->attr.mmap2 || event->attr.comm || event->attr.task)
+		events->untimed_sideband = true;
 	return 0;
 }
 
@@ -128,7 +135,7 @@ u64 events__trailer_time(struct events *events, struct cursor trailer)
 	const struct event *event = NULL;
 	u64 type;
 
-	if (!events->timed)
+	if (!events__are_timed(events))
 		return 0;
 
 	type = events->list.at[0]->attr.sample_type;
@@ -139,5 +146,6 @@ u64 events__trailer_time(struct events *events, struct cursor trailer)
 				     word_from_end(trailer, size_of_fields(type, after_id)));
 	if (event)
 		type = event->attr.sample_type;
-	return word_from_end(trailer, size_of_fields(type, after_time));
+	return type & PERF_SAMPLE_TIME ? word_from_end(trailer, size_of_fields(type, after_time)) :
+					 0;
 }

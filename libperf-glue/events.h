@@ -33,12 +33,18 @@ struct events {
 	vec(struct event *) list;
 	vec(struct event_id) by_id;
 	bool ids_sorted;
-	bool timed; /* every record of every event has a timestamp */
+	bool some_timed, untimed_sideband;
 };
 
 /* Returns -E2BIG past the limits above. */
 int events__add(struct events *events, struct cursor attr, struct cursor ids);
 void events__exit(struct events *events);
+
+/* Whether the side band has timestamps. */
+static inline bool events__are_timed(const struct events *events)
+{
+	return events->some_timed && !events->untimed_sideband;
+}
 
 /* NULL if the sample names no known event. */
 const struct event *events__of_sample(struct events *events, const struct record *record);

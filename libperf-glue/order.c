@@ -28,7 +28,7 @@ static int order__parse_change(struct order *order, const struct record *record,
 	if (ret < 0)
 		return input__damaged(order->input, record->offset,
 				      "a record of type %u is too short", record->type);
-	if (!order->header->events.timed)
+	if (!events__are_timed(&order->header->events))
 		change->time = record->offset;
 	return ret;
 }
@@ -65,6 +65,11 @@ static int order__scout(struct order *order, struct cursor bytes)
 			return ret;
 		}
 	}
+	if (!order->scout.payload_left && cursor__u64(&bytes) == PERF_MAGIC)
+		return diag__fail(order->input->diag, EBADMSG,
+				  "%s: another recording starts at offset %" PRIu64
+				  "; give each its own -i",
+				  order->input->name, order->scout.offset);
 	if (ret)
 		return input__damaged(order->input, order->scout.offset,
 				      "a record has an impossible size or type");
@@ -105,8 +110,10 @@ static int order__deliver_sample(struct order *order, const struct record *recor
 	if (unlikely(!sample__parse(&sample, event, record)))
 		return input__damaged(order->input, record->offset,
 				      "a sample does not fit in its %zu bytes", record->size);
-	if (!events->timed)
+	if (!events__are_timed(events))
 		sample.time = record->offset;
+	else if (!(event->attr.sample_type & PERF_SAMPLE_TIME))
+		sample.time = order->now;
 
 	return order__advance_time(order, sample.time) ?:
 		       order->ops->record(order->ctx, record, &sample);
@@ -163,7 +170,7 @@ static int order__force_round(struct order *order)
 	int err = order__deliver(order, order->delivery.offset + (waiting + 1) / 2);
 	struct cursor unused;
 
-	if (order->header->events.timed)
+	if (events__are_timed(&order->header->events))
 		input__note(order->input, FINDING_ORDER_OVERFLOW, order->delivery.offset);
 	order__end_round(order);
 	return err ?: window__advance(&order->window, order->delivery.offset, &unused);

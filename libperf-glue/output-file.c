@@ -87,6 +87,11 @@ static bool gather_record(struct output *output, const struct record *record)
 
 static void file_record(struct output *output, const struct record *record)
 {
+	if (record->type == RECORD_PAYLOAD)
+		output->payload_left -= record->size;
+	else
+		output->payload_left = record__payload_size(record);
+
 	if (output->header->piped && gather_record(output, record))
 		return;
 	if (!output->file.data.offset)
@@ -95,6 +100,24 @@ static void file_record(struct output *output, const struct record *record)
 	    vec__push(&output->auxtrace_index, output->offset, record->size))
 		output->error = ENOMEM;
 	output__queue(output, record->data, record->size);
+}
+
+/* A finished file must not end in half a record. */
+static void drop_cut_payload(struct output *output)
+{
+	struct feature_section *tracing = &output->features.section[FEATURE_TRACING_DATA];
+
+	if (output->in_tracing_data) {
+		tracing->present = false;
+		tracing->bytes.nr = 0;
+		return;
+	}
+	if (output->auxtrace_index.nr && !output->error) {
+		output->offset = output->auxtrace_index.at[--output->auxtrace_index.nr].offset;
+		if (ftruncate(output->fd, (off_t)output->offset) ||
+		    lseek(output->fd, 0, SEEK_END) < 0)
+			output->error = errno;
+	}
 }
 
 static void complete_features(struct output *output)
@@ -149,11 +172,13 @@ static void file_end(struct output *output)
 	static const struct perf_event_header round = { PERF_RECORD_FINISHED_ROUND, 0,
 							sizeof(round) };
 
-	/* A file without records would pass for one whose writer was killed. */
-	if (!output->file.data.offset) {
+	if (output->payload_left)
+		drop_cut_payload(output);
+	if (!output->file.data.offset)
 		begin_data(output);
+	/* A file without records would pass for one whose writer was killed. */
+	if (output->offset == output->file.data.offset)
 		output__write(output, &round, sizeof(round));
-	}
 	output->file.data.size = output->offset - output->file.data.offset;
 	complete_features(output);
 	write_features(output);

@@ -2,33 +2,33 @@
 /* The pipe layout: a file's header and feature sections become records at the start. */
 #include "libperf-glue/output.h"
 
-/* Writes a record of two parts, padded to whole words. */
+#define MAX_BODY (MAX_RECORD_SIZE / sizeof(u64) * sizeof(u64) - sizeof(struct perf_event_header))
+
+/* Writes a record of two parts. perf reads features to their last byte, so those are not padded. */
 static void write_record(struct output *output, u32 type, u16 misc, struct cursor first,
 			 struct cursor second)
 {
 	size_t size = sizeof(struct perf_event_header) + first.left + second.left;
-	struct perf_event_header header = { type, misc, round_up(size, sizeof(u64)) };
+	struct perf_event_header header = { type, misc, size };
 
+	if (type != PERF_RECORD_HEADER_FEATURE)
+		header.size = round_up(size, sizeof(u64));
 	output__write(output, &header, sizeof(header));
 	output__write(output, first.pos, first.left);
 	output__write(output, second.pos, second.left);
 	output__write_zeros(output, header.size - size);
 }
 
-static bool fits_in_record(size_t size)
-{
-	return round_up(sizeof(struct perf_event_header) + size, sizeof(u64)) <= MAX_RECORD_SIZE;
-}
-
 static void write_event(struct output *output, const struct event *event)
 {
-	struct cursor ids = cursor__over(event->ids.at, event->ids.nr * sizeof(u64));
+	size_t nr_ids = min(event->ids.nr, (MAX_BODY - event->raw_size) / sizeof(u64));
 
-	if (fits_in_record(event->raw_size + ids.left))
-		write_record(output, PERF_RECORD_HEADER_ATTR, 0,
-			     cursor__over(event->raw_attr, event->raw_size), ids);
-	else
+	/* Only a lone event can do without its IDs. */
+	if (nr_ids < event->ids.nr && output->header->events.list.nr > 1)
 		output->error = EMSGSIZE;
+	write_record(output, PERF_RECORD_HEADER_ATTR, 0,
+		     cursor__over(event->raw_attr, event->raw_size),
+		     cursor__over(event->ids.at, nr_ids * sizeof(u64)));
 }
 
 static void write_feature(struct output *output, u64 feature, struct cursor bytes)
@@ -52,7 +52,7 @@ static void write_features(struct output *output, const struct features *feature
 
 		if (is_for_files(feature, bytes))
 			continue;
-		if (feature >= FEATURE_END_6_1 || !fits_in_record(sizeof(u64) + bytes.left))
+		if (feature >= FEATURE_END_6_1 || sizeof(u64) + bytes.left > MAX_BODY)
 			diag__note_at(output->header->input->diag, FINDING_FEATURE_DROPPED,
 				      "feature %d", feature);
 		else
@@ -81,7 +81,7 @@ static void write_build_ids(struct output *output, struct cursor table)
 	while (record__next(&entry, &table, &pos) > 0) {
 		struct cursor body = record__body(&entry);
 
-		if (fits_in_record(body.left))
+		if (body.left <= MAX_BODY)
 			write_record(output, PERF_RECORD_HEADER_BUILD_ID, entry.misc, body,
 				     (struct cursor){});
 	}

@@ -25,6 +25,7 @@ struct output {
 	size_t nr_events_written;
 	struct features features; /* gathered from a pipe's records */
 	vec(struct file_section) auxtrace_index;
+	u64 payload_left;
 	bool in_tracing_data;
 };
 

@@ -48,7 +48,7 @@ static inline u64 record__payload_size(const struct record *record)
 
 /*
  * Takes the record at @pos from @bytes. Returns 1, 0 if @bytes do not hold all of it, or
- * -EBADMSG if its size is impossible.
+ * -EBADMSG if its size or type is impossible.
  */
 static inline int record__next(struct record *record, struct cursor *bytes, struct stream_pos *pos)
 {
@@ -61,7 +61,8 @@ static inline int record__next(struct record *record, struct cursor *bytes, stru
 		cursor__copy(&peek, &header, sizeof(header));
 		if (peek.overrun)
 			return 0;
-		if (header.size < sizeof(header) || header.type == RECORD_PAYLOAD)
+		if (header.size < sizeof(header) ||
+		    (header.type > MAX_RECORD_TYPE && header.size <= bytes->left))
 			return -EBADMSG;
 		size = header.size;
 	}

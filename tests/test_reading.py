@@ -180,7 +180,7 @@ class OtherRecords(tiny.TestCase):
         return self.assert_traces(self.recording, laps(3), **options)
 
     def test_unknown_records_are_skipped(self):
-        for kind in (0, 22, 40, 63, 84, 99, 2**31):
+        for kind in (0, 22, 40, 63, 84, 99, 2**15, 2**16 - 1):
             self.recording.add(record(kind))
             self.recording.add(record(kind, self.decoy))
         self.recording.add(record(99, bytes(65520)))

@@ -485,10 +485,14 @@ class Matching(tiny.TestCase):
         self.assertIn("another build", messages)
         self.assert_outputs()
 
-    def test_named_copy_beats_a_rebuild_when_no_id_was_recorded(self):
+    def test_rebuild_at_the_recorded_path_is_explained_when_no_id_was_recorded(self):
         """A pipe of perf 6.1 has no IDs. The user kept a copy, and then ran make."""
-        recording = self.tiny.recording(path=tiny.rebuilt().path)
-        self.assert_traces(recording, laps(3), layouts=["pipe"])
+        path = tiny.rebuilt().copy(self.tmp / "tiny")
+        recording = self.tiny.recording(path=path)
+        self.assertIn("move it away", self.convert(recording, layout="pipe", status=3).stderr)
+        path.unlink()
+        self.assert_finding(self.assert_traces(recording, laps(3), layouts=["pipe"]),
+                            "matched-by-name")
 
 
 class Choice(Scenario):

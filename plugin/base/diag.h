@@ -12,9 +12,10 @@
 #include "base/util.h"
 
 #define EUNUSABLE ENOEXEC
+#define MAX_ERROR_TEXT 2048
 
 struct diag {
-	char error[2048];
+	char error[MAX_ERROR_TEXT];
 	struct {
 		u64 count;
 		char first[512]; /* where it was first seen, or "" */

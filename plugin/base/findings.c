@@ -62,6 +62,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"branches on a mispredicted path",
 		"they never retired, and were not counted",
 	},
+	[FINDING_EMPTY_ENTRY] = {
+		"empty-entry", SEVERITY_NOTE,
+		"empty entries",
+		"a few are normal; a virtual machine that gives only these has no branch records",
+	},
 	[FINDING_UNMAPPED] = {
 		"unmapped", SEVERITY_NOTE,
 		"branches to code that no file backs",

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio_ext.h>
 #include <sys/stat.h>
@@ -12,7 +11,7 @@
 
 static bool is_stdout(const char *name)
 {
-	return !strcmp(name, "-") || !strcmp(name, "/dev/stdout");
+	return !strcmp(name, "-") || !strcmp(name, "/dev/stdout") || !strcmp(name, "/dev/fd/1");
 }
 
 static bool is_written_in_place(const char *name)
@@ -24,24 +23,32 @@ static bool is_written_in_place(const char *name)
 	return !stat(name, &st) && !S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode);
 }
 
-/* The absolute path without symlinks of a file that need not exist, or NULL and errno. */
-static char *resolve(const char *name)
-{
-	char *path = realpath(name, NULL), *copy, dir[PATH_MAX];
-
-	if (path || errno != ENOENT || !*base_name(name))
-		return path;
-	copy = strdup(name);
-	if (copy && realpath(dirname(copy), dir) &&
-	    asprintf(&path, "%s/%s", dir, base_name(name)) < 0)
-		path = NULL;
-	free(copy);
-	return path;
-}
-
 static int dir_len(const char *path)
 {
 	return (int)(base_name(path) - path);
+}
+
+/* The absolute path without symlinks of a file that need not exist, or NULL and errno. */
+static char *resolve(const char *name)
+{
+	char *path = realpath(name, NULL), dir[PATH_MAX], link[PATH_MAX] = "", *target;
+
+	if (path || errno != ENOENT || !*base_name(name))
+		return path;
+	snprintf(link, sizeof(link), "%.*s.", dir_len(name), name);
+	if (!realpath(link, dir))
+		return NULL;
+
+	memset(link, 0, sizeof(link));
+	if (readlink(name, link, sizeof(link) - 1) < 0)
+		return asprintf(&path, "%s/%s", dir, base_name(name)) < 0 ? NULL : path;
+
+	/* A symlink to nothing yet. It is no loop, or realpath() would have said so. */
+	if (asprintf(&target, "%s/%s", *link == '/' ? "" : dir, link) < 0)
+		return NULL;
+	path = resolve(target);
+	free(target);
+	return path;
 }
 
 /* Gives the nameless file @fd a temporary name, or creates a file if @fd is negative. */
@@ -172,13 +179,19 @@ void outfile__discard(struct outfile *out)
 	*out = (struct outfile){};
 }
 
+static bool stat_output(const char *name, struct stat *st)
+{
+	return !(is_stdout(name) ? fstat(STDOUT_FILENO, st) : stat(name, st));
+}
+
 bool outfile__replaces(const char *name, const char *other)
 {
 	char *path, *other_path;
+	struct stat a, b;
 	bool same;
 
-	if (is_written_in_place(name))
-		return is_stdout(name) && is_stdout(other);
+	if (stat_output(name, &a) && stat_output(other, &b))
+		return a.st_dev == b.st_dev && a.st_ino == b.st_ino && !S_ISCHR(a.st_mode);
 
 	path = resolve(name);
 	other_path = resolve(other);
@@ -186,6 +199,19 @@ bool outfile__replaces(const char *name, const char *other)
 	free(path);
 	free(other_path);
 	return same;
+}
+
+bool outfile__would_replace_magic(const char *name, const char *magic)
+{
+	int fd = is_written_in_place(name) ? -1 : open(name, O_RDONLY | O_CLOEXEC);
+	char start[16] = "";
+
+	if (fd < 0)
+		return false;
+	if (read(fd, start, sizeof(start) - 1) < 0)
+		start[0] = '\0';
+	close(fd);
+	return starts_with(start, magic);
 }
 
 int outfile__make_dir(const char *name, struct diag *diag)

@@ -31,6 +31,9 @@ void outfile__discard(struct outfile *out);
 /* Whether writing @name would replace @other, which need not exist yet. */
 bool outfile__replaces(const char *name, const char *other);
 
+/* Whether writing @name would replace a file that starts with @magic. */
+bool outfile__would_replace_magic(const char *name, const char *magic);
+
 /* Creates a folder with its parents, and checks that files can be made in it. */
 int outfile__make_dir(const char *name, struct diag *diag);
 

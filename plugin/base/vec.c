@@ -7,7 +7,7 @@ int vec__resize(void *at, size_t *cap, size_t new_cap, size_t item_size)
 	void *items;
 
 	memcpy(&items, at, sizeof(items));
-	items = reallocarray(items, new_cap, item_size);
+	items = reallocarray(items, max(new_cap, 1), item_size);
 	if (!items)
 		return -ENOMEM;
 	memcpy(at, &items, sizeof(items));

@@ -15,7 +15,7 @@
 
 /* Makes room for @more elements. Returns 0 or -ENOMEM. */
 #define vec__reserve(v, more)                                                      \
-	((v)->cap - (v)->nr >= (more) ?                                            \
+	((v)->at && (v)->cap - (v)->nr >= (more) ?                                 \
 		 0 :                                                               \
 		 vec__resize(&(v)->at, &(v)->cap, (v)->nr + (more) + (v)->cap / 2, \
 			     vec__item_size(v)))
@@ -40,7 +40,7 @@
 	((v)->nr ? qsort((v)->at, (v)->nr, vec__item_size(v), compare) : (void)0)
 
 #define vec_for_each(item, v) \
-	for (__auto_type item = (v)->at; (item) && (item) < (v)->at + (v)->nr; (item)++)
+	for (typeof(*(v)->at) *(item) = (v)->at; (item) && (item) < (v)->at + (v)->nr; (item)++)
 
 /*
  * In an array sorted by @member, how many elements have a @member of at most @key. The halving

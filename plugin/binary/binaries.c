@@ -68,32 +68,28 @@ int binaries__add_named(struct binaries *binaries, const char *path)
 	return err;
 }
 
-/* Learns what the disk can tell about a recorded file. Its absence is no error. */
-static int binary__look_on_disk(struct binary *binary)
+/* Opens what lies at a recorded path, if anything does that can vouch for the recorded file. */
+static int binary__look_on_disk(struct binary *binary, struct image **image, struct diag *diag)
 {
-	struct image *image;
-	struct diag ignored;
 	char *resolved;
 	int err;
 
-	binary->is_program = binary->path[0] == '/' && !strstr(base_name(binary->path), ".so");
 	if (binary->path[0] != '/')
 		return 0;
-	/* What lies at a deleted file's path is its successor, which only an ID can vouch for. */
+	/* What lies at a deleted file's path is its successor. */
 	if (ends_with(binary->path, DELETED)) {
 		binary->path[strlen(binary->path) - strlen(DELETED)] = '\0';
-		if (!build_id__known(&binary->build_id))
+		if (!binary->id_was_recorded)
 			return 0;
 	}
 
-	err = image__open(&image, binary->path, &ignored);
+	err = image__open(image, binary->path, diag);
 	if (err)
 		return err == -ENOMEM ? err : 0;
-	if (!build_id__known(&binary->build_id))
-		binary->build_id = image->build_id;
-	binary->on_disk = !build_id__cmp(&binary->build_id, &image->build_id);
-	binary->is_program = image->is_program;
-	image__close(image);
+	if (!binary->id_was_recorded)
+		binary->build_id = (*image)->build_id;
+	binary->on_disk = !build_id__cmp(&binary->build_id, &(*image)->build_id);
+	binary->is_program = (*image)->is_program;
 
 	resolved = realpath(binary->path, NULL);
 	if (resolved) {
@@ -103,43 +99,73 @@ static int binary__look_on_disk(struct binary *binary)
 	return 0;
 }
 
-static struct binary *binaries__match_by_name(struct binaries *binaries, const char *path)
+static bool binary__is_called(const struct binary *binary, const char *path)
+{
+	return !strcmp(base_name(path), base_name(binary->path)) ||
+	       !strcmp(base_name(path), base_name(binary__name(binary)));
+}
+
+/* The named binary that a file without a build ID is. @image is that file, or NULL if it is gone.
+ */
+static struct binary *binaries__match_named(struct binaries *binaries, const char *path,
+					    const struct image *image)
 {
 	for (size_t i = 0; i < binaries->nr_named; i++) {
 		struct binary *binary = binaries->list.at[i];
 
-		if (strcmp(base_name(path), base_name(binary->path)) &&
-		    strcmp(base_name(path), base_name(binary__name(binary))))
-			continue;
-		diag__note_at(binaries->diag, FINDING_MATCHED_BY_NAME, "%s for %s",
-			      binary__name(binary), path);
-		return binary;
+		if (image && image__has_same_code(image, binary->named))
+			return binary;
+		if (!image && binary__is_called(binary, path)) {
+			diag__note_at(binaries->diag, FINDING_MATCHED_BY_NAME, "%s for %s",
+				      binary__name(binary), path);
+			return binary;
+		}
 	}
 	return NULL;
 }
 
-int binaries__identify(struct binaries *binaries, const char *path, const struct build_id *recorded,
+/* Takes what it needs of @new. */
+static int binaries__findnew(struct binaries *binaries, struct binary *new,
+			     const struct image *image, struct binary **result)
+{
+	struct binary *binary = NULL;
+
+	if (!build_id__known(&new->build_id))
+		binary = binaries__match_named(binaries, new->path, image);
+	if (!binary)
+		binary = binaries__find(binaries, new);
+	if (!binary)
+		return binaries__add(binaries, new, result);
+
+	if (new->on_disk && !binary->on_disk) {
+		free(binary->path);
+		binary->path = new->path;
+		binary->on_disk = true;
+		new->path = NULL;
+	}
+	*result = binary;
+	return 0;
+}
+
+int binaries__identify(struct binaries *binaries, const struct recorded_file *file,
 		       struct binary **result)
 {
-	struct binary new = { .build_id = *recorded, .path = strdup(path) }, *binary = NULL;
-	int err = new.path ? binary__look_on_disk(&new) : -ENOMEM;
+	struct binary new = {
+		.build_id = file->build_id,
+		.path = strdup(file->path),
+		.id_was_recorded = build_id__known(&file->build_id),
+		.is_program = file->mapped_first && file->path[0] == '/',
+	};
+	struct image *image = NULL;
+	struct diag ignored;
+	int err;
 
-	if (!err)
-		binary = binaries__find(binaries, &new);
-	if (!err && !binary && !new.on_disk && !build_id__known(&new.build_id))
-		binary = binaries__match_by_name(binaries, new.path);
-
-	if (!err && !binary) {
-		err = binaries__add(binaries, &new, &binary);
-	} else if (!err && !binary->on_disk && new.on_disk) {
-		char *stale = binary->path;
-
-		binary->path = new.path;
-		binary->on_disk = true;
-		new.path = stale;
-	}
+	if (!new.path)
+		return -ENOMEM;
+	err = binary__look_on_disk(&new, &image, &ignored) ?:
+		      binaries__findnew(binaries, &new, image, result);
+	image__close(image);
 	binary__exit(&new);
-	*result = binary;
 	return err;
 }
 

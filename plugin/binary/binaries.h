@@ -3,7 +3,8 @@
  * The binaries that recordings have touched, and those that the user named.
  *
  * A binary is its build ID, taken from the recording or else from the file on disk. One that has
- * none is its resolved path. If the file is gone as well, a named binary may match by name alone.
+ * none is its resolved path, or a named binary with the same code. If the file is gone as well, a
+ * named binary may match by name alone.
  */
 #ifndef PERF_FDO_BINARY_BINARIES_H
 #define PERF_FDO_BINARY_BINARIES_H
@@ -11,11 +12,19 @@
 #include "binary/image.h"
 #include "binary/location.h"
 
+/* What a recording tells of a file. */
+struct recorded_file {
+	const char *path;
+	struct build_id build_id; /* may be none */
+	bool mapped_first; /* in some process, as a program is */
+};
+
 struct binary {
 	u32 id;
 	struct build_id build_id;
 	char *path; /* resolved */
 	struct image *named; /* open from the start, if the user named it */
+	bool id_was_recorded;
 	bool is_program;
 	bool on_disk; /* this build is at ->path */
 	bool wanted; /* its offsets are kept; otherwise only its total is */
@@ -40,8 +49,8 @@ struct binaries {
 /* Only before the first binaries__identify(). */
 int binaries__add_named(struct binaries *binaries, const char *path);
 
-/* Finds or adds the binary that a recording mapped. @recorded may be no ID. */
-int binaries__identify(struct binaries *binaries, const char *path, const struct build_id *recorded,
+/* Finds or adds the binary that a recording mapped. */
+int binaries__identify(struct binaries *binaries, const struct recorded_file *file,
 		       struct binary **binary);
 void binaries__exit(struct binaries *binaries);
 

@@ -185,6 +185,33 @@ int image__check_code(const struct image *image)
 		image->path);
 }
 
+static struct cursor image__segment_bytes(const struct image *image, const struct segment *segment)
+{
+	size_t size = 0;
+	const char *start = elf_rawfile(image->elf, &size);
+	struct cursor file = cursor__over(start, size);
+
+	cursor__take(&file, segment->offset);
+	return cursor__slice(&file, segment->size);
+}
+
+bool image__has_same_code(const struct image *a, const struct image *b)
+{
+	size_t nr = a->code_segments.nr;
+
+	if (!nr || nr != b->code_segments.nr ||
+	    memcmp(a->code_segments.at, b->code_segments.at, nr * sizeof(struct segment)))
+		return false;
+	vec_for_each(segment, &a->code_segments) {
+		struct cursor ours = image__segment_bytes(a, segment),
+			      theirs = image__segment_bytes(b, segment);
+
+		if (ours.overrun || theirs.overrun || memcmp(ours.pos, theirs.pos, ours.left))
+			return false;
+	}
+	return true;
+}
+
 bool image__address_of(const struct image *image, u64 offset, u64 *address)
 {
 	vec_for_each(segment, &image->code_segments) {

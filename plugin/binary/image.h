@@ -41,6 +41,9 @@ void image__close(struct image *image);
 /* Fails with -EUNUSABLE unless the file holds user code that can be decoded. */
 int image__check_code(const struct image *image);
 
+/* Whether both hold the same code at the same places. */
+bool image__has_same_code(const struct image *a, const struct image *b);
+
 /* Translates a file offset. Returns false unless an executable segment holds it. */
 bool image__address_of(const struct image *image, u64 offset, u64 *address);
 

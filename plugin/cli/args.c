@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -60,13 +61,19 @@ void print_help(FILE *out)
 
 int usage_error(const char *fmt, ...)
 {
+	char message[1024];
 	va_list args;
 
-	fputs("perf-fdo: error: ", stderr);
 	va_start(args, fmt);
-	vfprintf(stderr, fmt, args);
+	vsnprintf(message, sizeof(message), fmt, args);
 	va_end(args);
-	fputs("; see 'perf fdo -h'\n", stderr);
+
+	/* A shell pattern can bring any file name here. */
+	for (char *c = message; *c; c++) {
+		if (!isprint((unsigned char)*c))
+			*c = '?';
+	}
+	fprintf(stderr, "perf-fdo: error: %s; see 'perf fdo -h'\n", message);
 	return PERF_FDO_BAD_USAGE;
 }
 

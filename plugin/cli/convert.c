@@ -14,13 +14,24 @@ static bool is_dash(const char *path)
 	return !strcmp(path, "-");
 }
 
-static bool is_pipe(const char *path)
+static bool is_regular(const char *path)
 {
 	struct stat st;
 
-	if (is_dash(path) ? fstat(STDIN_FILENO, &st) : stat(path, &st))
-		return false;
-	return S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode);
+	return !(is_dash(path) ? fstat(STDIN_FILENO, &st) : stat(path, &st)) && S_ISREG(st.st_mode);
+}
+
+/* As in perf, a pipe counts. So does a file from "<", but not the script that a shell is reading.
+ */
+static bool stdin_has_recording(void)
+{
+	char magic[8] = "";
+	struct stat st;
+
+	if (!fstat(STDIN_FILENO, &st) && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
+		return true;
+	return is_regular("-") && pread(STDIN_FILENO, magic, sizeof(magic), 0) > 0 &&
+	       !memcmp(magic, "PERFILE2", sizeof(magic));
 }
 
 static bool is_terminal(const char *path, int dash_fd)
@@ -53,12 +64,21 @@ static void on_interrupt(int signo)
 	errno = saved;
 }
 
-/* Ctrl-C reaches the whole pipeline, and is how a recording ends: perf flushes, then we write. */
-static void survive_interrupts(void)
+/*
+ * Ctrl-C reaches the whole pipeline, and is how a recording ends: perf flushes, then we write.
+ * Files can be read again, so there a filter yields to the second one, and convert to the first.
+ */
+static void handle_interrupts(const struct args *args)
 {
 	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART };
+	bool live = false;
 
-	sigaction(SIGINT, &action, NULL);
+	for (int i = 0; i < args->nr_inputs; i++)
+		live |= !is_regular(args->inputs[i]);
+	if (!live)
+		action.sa_flags |= (int)SA_RESETHAND;
+	if (live || args->output)
+		sigaction(SIGINT, &action, NULL);
 }
 
 static int set_up(struct perf_fdo *fdo, const struct args *args)
@@ -84,19 +104,9 @@ static int set_up(struct perf_fdo *fdo, const struct args *args)
 
 static int read_input(struct perf_fdo *fdo, const char *path)
 {
-	int fd, status;
-
 	if (is_dash(path))
 		return perf_fdo__read(fdo, STDIN_FILENO, "standard input");
-
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0) {
-		fprintf(stderr, "perf-fdo: error: cannot read %s: %m\n", path);
-		return PERF_FDO_IO_ERROR;
-	}
-	status = perf_fdo__read(fdo, fd, path);
-	close(fd);
-	return status;
+	return perf_fdo__read_file(fdo, path);
 }
 
 static int check_terminals(const struct args *args)
@@ -136,6 +146,7 @@ static int run(const struct args *args)
 
 	if (status)
 		return status;
+	handle_interrupts(args);
 	/* Both then come back as errors from write(). */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -167,11 +178,7 @@ int cmd_convert(struct args *args)
 			"convert needs a profile to write, such as --llvm FILE or --bolt FILE");
 
 	if (!args->nr_inputs)
-		args->inputs[args->nr_inputs++] = is_pipe("-") ? "-" : "perf.data";
-	for (int i = 0; i < args->nr_inputs; i++) {
-		if (is_pipe(args->inputs[i]))
-			survive_interrupts();
-	}
+		args->inputs[args->nr_inputs++] = stdin_has_recording() ? "-" : "perf.data";
 	return run(args);
 }
 
@@ -184,6 +191,5 @@ int cmd_filter(struct args *args)
 		args->inputs[args->nr_inputs++] = "-";
 	if (!args->output)
 		args->output = "-";
-	survive_interrupts();
 	return run(args);
 }

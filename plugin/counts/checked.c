@@ -64,7 +64,8 @@ static int checked__gather(struct checked *checked, const struct counts *counts,
 					     address_of(image, binary, trace__end(trace)) :
 					     OUTSIDE,
 			      .count = trace->count, .mispredicts = trace->mispredicts,
-			      .has_branch = !crosses))
+			      .has_branch =
+				      !crosses && source != BINARY_NONE && target != BINARY_NONE))
 			return -ENOMEM;
 	}
 	checked__fold(checked);

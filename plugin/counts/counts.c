@@ -122,8 +122,10 @@ int counts__add_stack(struct counts *counts, const struct stack *stack)
 	return 0;
 }
 
-void counts__tally(const struct counts *counts, struct binaries *binaries)
+u64 counts__tally(const struct counts *counts, struct binaries *binaries)
 {
+	u64 total = 0;
+
 	vec_for_each(trace, &counts->traces) {
 		u32 target = location__binary(trace->to);
 
@@ -131,7 +133,13 @@ void counts__tally(const struct counts *counts, struct binaries *binaries)
 			binaries__get(binaries, target)->nr_branches += trace->count;
 		else if (target == BINARY_UNMAPPED)
 			diag__note(counts->diag, FINDING_UNMAPPED, trace->count);
+
+		if (target == BINARY_NONE || location__binary(trace->from) == BINARY_NONE)
+			diag__note(counts->diag, FINDING_EMPTY_ENTRY, trace->count);
+		if (target != BINARY_NONE)
+			total += trace->count;
 	}
+	return total;
 }
 
 void counts__exit(struct counts *counts)

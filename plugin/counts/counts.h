@@ -33,8 +33,8 @@ struct counts {
 int counts__add_stack(struct counts *counts, const struct stack *stack);
 void counts__exit(struct counts *counts);
 
-/* Adds to each binary's ->nr_branches. */
-void counts__tally(const struct counts *counts, struct binaries *binaries);
+/* Adds to each binary's ->nr_branches, and returns the number of branches with a target. */
+u64 counts__tally(const struct counts *counts, struct binaries *binaries);
 
 static inline u64 trace__end(const struct trace *trace)
 {

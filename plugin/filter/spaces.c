@@ -7,8 +7,7 @@
 #define KERNEL_START BIT(63)
 
 struct mapped_file {
-	const char *path;
-	struct build_id build_id;
+	struct recorded_file recorded;
 	struct binary *binary; /* NULL until a branch hits the file */
 };
 
@@ -45,7 +44,7 @@ static void process__delete(void *process)
 
 static int mapped_file__cmp(const void *left, const void *right)
 {
-	const struct mapped_file *a = left, *b = right;
+	const struct recorded_file *a = left, *b = right;
 
 	return strcmp(a->path, b->path) ?: build_id__cmp(&a->build_id, &b->build_id);
 }
@@ -89,8 +88,8 @@ static struct process *spaces__findnew(struct spaces *spaces, u32 pid)
 static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
 						const struct sideband *change)
 {
-	struct mapped_file key = { change->path, change->build_id }, **found, *file;
-	size_t size = strlen(key.path) + 1;
+	struct mapped_file key = { { change->path, change->build_id } }, **found, *file;
+	size_t size = strlen(change->path) + 1;
 
 	found = tfind(&key, &spaces->files, mapped_file__cmp);
 	if (found)
@@ -99,7 +98,7 @@ static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
 	if (!file)
 		return NULL;
 	*file = key;
-	file->path = memcpy(file + 1, key.path, size);
+	file->recorded.path = memcpy(file + 1, change->path, size);
 	if (tsearch(file, &spaces->files, mapped_file__cmp))
 		return file;
 	free(file);
@@ -121,6 +120,7 @@ static int spaces__map(struct spaces *spaces, struct process *process,
 		map.file = spaces__findnew_file(spaces, change);
 		if (!map.file)
 			return -ENOMEM;
+		map.file->recorded.mapped_first |= !process->maps.live.nr;
 		/* Old kernels gave the vDSO its address for an offset. */
 		if (change->path[0] == '[')
 			map.pgoff = 0;
@@ -213,7 +213,8 @@ void spaces__settle(struct spaces *spaces, u64 time)
 		struct process *process = *entry;
 
 		spaces->nr_maps -= process__nr_maps(process);
-		if (process__is_dead(process) && process->last_seen < time) {
+		if (process__is_dead(process) && process->last_seen < time &&
+		    vec__last(&spaces->unsettled) - entry >= NR_DEAD_KEPT) {
 			spaces__remove(spaces, process);
 			continue;
 		}
@@ -243,13 +244,14 @@ u64 spaces__focus(struct spaces *spaces, u32 pid, u64 time)
 /* This waits for the first hit, as perf inject -b sends a build ID only then. */
 static const struct binary *spaces__binary_of(struct spaces *spaces, struct mapped_file *file)
 {
-	struct build_id id;
+	struct recorded_file recorded;
 
 	if (likely(file->binary) || spaces->error)
 		return file->binary;
-	id = build_id__known(&file->build_id) ? file->build_id :
-						header__build_id(spaces->header, file->path);
-	spaces->error = binaries__identify(spaces->binaries, file->path, &id, &file->binary);
+	recorded = file->recorded;
+	if (!build_id__known(&recorded.build_id))
+		recorded.build_id = header__build_id(spaces->header, recorded.path);
+	spaces->error = binaries__identify(spaces->binaries, &recorded, &file->binary);
 	return file->binary;
 }
 
@@ -258,6 +260,8 @@ struct translation spaces__translate(struct spaces *spaces, u64 address)
 	const struct binary *binary = NULL;
 	const struct map *map = NULL;
 
+	if (!address)
+		return (struct translation){ 0, 1, location__of(BINARY_NONE, 0) };
 	if (address >= KERNEL_START)
 		return (struct translation){ KERNEL_START, KERNEL_START,
 					     location__of(BINARY_KERNEL, 0) };

@@ -13,6 +13,9 @@
 
 #define MAX_MAPPINGS (8 * MiB)
 
+/* A process that seems dead may have threads whose FORK was lost, so the latest few are kept. */
+#define NR_DEAD_KEPT 256
+
 #define NR_TRANSLATIONS 256
 #define TRANSLATION_SHIFT 16
 

@@ -100,6 +100,7 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo);
  * messages. After a failure no profile is written.
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name);
+PERF_FDO_API enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path);
 
 /*
  * Writes the profiles and logs a summary. Each appears whole or not at all, and an empty one

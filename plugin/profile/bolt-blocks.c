@@ -197,7 +197,7 @@ int bolt_blocks__init(struct bolt_blocks *blocks, struct checked *checked,
 			return -ENOMEM;
 	}
 	for (size_t i = 0; i < nr; i++) {
-		if (blocks->by_routine[i] &&
+		if (routines[i].symbol && blocks->by_routine[i] &&
 		    mark_routine(blocks, &routines[i], blocks->by_routine[i]))
 			return -ENOMEM;
 	}

@@ -42,8 +42,9 @@ struct llvm_tree {
 	struct arena arena;
 };
 
-#define llvm_for_each(type, entry, list) \
-	for (type *entry = (type *)(list); entry; entry = (type *)((struct llvm_item *)entry)->next)
+#define llvm_for_each(type, entry, list)                      \
+	for (typeof(type) *(entry) = (void *)(list); (entry); \
+	     (entry) = (void *)((struct llvm_item *)(entry))->next)
 
 /* Each finds or adds a part of @owner, and returns NULL if that is NULL or memory is short. */
 struct llvm_function *llvm_tree__function(struct llvm_tree *tree, struct llvm_function *owner,

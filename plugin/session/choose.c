@@ -8,16 +8,14 @@ struct listing {
 	char str[1024];
 };
 
-int session__expect_branches(struct perf_fdo *fdo)
+int session__explain_no_branches(struct perf_fdo *fdo)
 {
 	static const enum finding causes[] = {
 		FINDING_COMPRESSED, FINDING_CALL_STACK_MODE, FINDING_UNKNOWN_EVENT,
-		FINDING_WRONG_PATH, FINDING_NO_BRANCH_STACK,
+		FINDING_WRONG_PATH, FINDING_EMPTY_ENTRY,     FINDING_NO_BRANCH_STACK,
 	};
 	struct diag *diag = &fdo->diag;
 
-	if (fdo->counts.traces.nr)
-		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		const struct finding_info *info = &finding_table[causes[i]];
 
@@ -63,18 +61,29 @@ static struct listing list_hottest(const struct perf_fdo *fdo, bool only_program
 	return last ? list : (struct listing){ "the kernel or code that no file backs" };
 }
 
+static int explain_other_build(struct perf_fdo *fdo, const struct binary *named,
+			       const struct binary *other)
+{
+	struct build_id_text ours = build_id__text(&named->build_id),
+			     theirs = build_id__text(&other->build_id);
+
+	if (other->id_was_recorded)
+		return diag__fail(
+			&fdo->diag, EUNUSABLE,
+			"no profile: %s (build ID %s) is another build than the recorded %s (build ID %s); name that one with -x, or record again",
+			binary__name(named), ours.str, other->path, theirs.str);
+	return diag__fail(
+		&fdo->diag, EUNUSABLE,
+		"no profile: %s (build ID %s) is another build than what is now at the recorded path %s (build ID %s); the recording has no ID, so if that file has changed since, move it away",
+		binary__name(named), ours.str, other->path, theirs.str);
+}
+
 static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
 {
-	vec_for_each(entry, &fdo->binaries.list) {
-		const struct binary *other = *entry;
-
-		if (other->nr_branches && !strcmp(base_name(other->path), base_name(named->path)) &&
-		    build_id__cmp(&other->build_id, &named->build_id))
-			return diag__fail(
-				&fdo->diag, EUNUSABLE,
-				"no profile: %s (build ID %s) is another build than the recorded %s (build ID %s); name that one with -x, or record again",
-				binary__name(named), build_id__text(&named->build_id).str,
-				other->path, build_id__text(&other->build_id).str);
+	vec_for_each(other, &fdo->binaries.list) {
+		if ((*other)->nr_branches &&
+		    !strcmp(base_name((*other)->path), base_name(named->path)))
+			return explain_other_build(fdo, named, *other);
 	}
 	return diag__fail(
 		&fdo->diag, EUNUSABLE,
@@ -84,6 +93,7 @@ static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
 
 int session__choose_binary(struct perf_fdo *fdo, struct binary **chosen)
 {
+	struct binary *program = NULL;
 	size_t nr_programs = 0;
 
 	if (fdo->binaries.nr_named) {
@@ -93,12 +103,14 @@ int session__choose_binary(struct perf_fdo *fdo, struct binary **chosen)
 
 	vec_for_each(binary, &fdo->binaries.list) {
 		if ((*binary)->is_program && (*binary)->nr_branches) {
-			*chosen = *binary;
+			program = *binary;
 			nr_programs++;
 		}
 	}
-	if (nr_programs == 1)
+	if (nr_programs == 1) {
+		*chosen = program;
 		return 0;
+	}
 	return diag__fail(
 		&fdo->diag, EUNUSABLE,
 		"no profile: %zu programs have samples; the branches are in %s; name a binary with -x, or use --out-dir",

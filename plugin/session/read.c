@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One pass over one recording: the stages that each record goes through, in their order. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/outfile.h"
 #include "libperf-glue/order.h"
 #include "libperf-glue/output.h"
@@ -101,6 +104,13 @@ static void pass__end_stream(struct pass *pass, bool keep)
 	errno = pass->stream.error;
 	if (errno == EPIPE || errno == ECONNRESET)
 		diag__note(&fdo->diag, FINDING_READER_QUIT, 1);
+	else if (errno == EMSGSIZE)
+		session__defer(
+			fdo,
+			diag__fail(
+				&fdo->diag, EIO,
+				"an event of %s has more IDs than a pipe can carry; write a file with -o",
+				pass->input.name));
 	else if (errno)
 		session__defer(fdo, diag__errno(&fdo->diag, "write", name));
 	else if (keep)
@@ -148,5 +158,19 @@ enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *na
 	spaces__exit(&pass->spaces);
 	header__exit(&pass->header);
 	free(pass);
+	return status;
+}
+
+enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	enum perf_fdo_status status;
+
+	if (fd < 0) {
+		fdo->step = STEP_OVER;
+		return session__report(fdo, diag__errno(&fdo->diag, "read", path));
+	}
+	status = perf_fdo__read(fdo, fd, path);
+	close(fd);
 	return status;
 }

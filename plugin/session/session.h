@@ -51,10 +51,14 @@ void session__defer(struct perf_fdo *fdo, int err);
 /* Fails with -EINVAL unless the session is at @step. */
 int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller);
 
+/* Fails with -EINVAL if the output @path is a binary, or a recording that a profile would replace.
+ */
+int session__spare_valuables(struct perf_fdo *fdo, const char *path);
+
 /* Finds the binary that the named profiles are for, or fails with why there is none. */
 int session__choose_binary(struct perf_fdo *fdo, struct binary **binary);
 
-/* Fails with -EUNUSABLE and the cause if no branch was counted. */
-int session__expect_branches(struct perf_fdo *fdo);
+/* Fails with -EUNUSABLE and the reason why no branch was counted. */
+int session__explain_no_branches(struct perf_fdo *fdo);
 
 #endif

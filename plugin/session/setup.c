@@ -171,6 +171,19 @@ static int refuse_clash(struct perf_fdo *fdo, const char *output, const char *ot
 			  strcmp(output, "-") ? output : "standard output", role);
 }
 
+int session__spare_valuables(struct perf_fdo *fdo, const char *path)
+{
+	const char *what = NULL;
+
+	if (outfile__would_replace_magic(path, ELFMAG))
+		what = "a binary (those are named with -x)";
+	else if (path != fdo->stream_path && outfile__would_replace_magic(path, "PERFILE2"))
+		what = "a recording (those are named with -i)";
+	return what ? diag__fail(&fdo->diag, EINVAL, "will not replace %s, which is %s", path,
+				 what) :
+		      0;
+}
+
 static int check_output(struct perf_fdo *fdo, const char *path)
 {
 	int err = refuse_clash(fdo, path, fdo->stream_path, "where the stream goes");
@@ -179,8 +192,8 @@ static int check_output(struct perf_fdo *fdo, const char *path)
 		err = err ?: refuse_clash(fdo, path, request->path, "another profile");
 	vec_for_each(input, &fdo->input_paths)
 		err = err ?: refuse_clash(fdo, path, *input, "an input");
-	vec_for_each(binary, &fdo->binaries.list)
-		err = err ?: refuse_clash(fdo, path, (*binary)->path, "the binary");
+	if (!err)
+		err = session__spare_valuables(fdo, path);
 	return err ?: outfile__check(path, &fdo->diag);
 }
 
@@ -196,6 +209,9 @@ static int check_files(struct perf_fdo *fdo)
 			return diag__errno(&fdo->diag, "read", *input);
 	}
 
+	/* Other outputs may be inside the folder. */
+	if (fdo->profile_dir)
+		err = outfile__make_dir(fdo->profile_dir, &fdo->diag);
 	vec_for_each(request, &fdo->profiles)
 		err = err ?: check_output(fdo, request->path);
 	if (!err && fdo->stream_path)
@@ -223,13 +239,8 @@ static bool check_binary(struct perf_fdo *fdo)
 
 enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 {
-	int err = session__expect(fdo, STEP_SETUP, __func__);
+	int err = session__expect(fdo, STEP_SETUP, __func__) ?: check_files(fdo);
 
-	/* A profile may be asked for inside the folder. */
-	if (!err && fdo->profile_dir)
-		err = outfile__make_dir(fdo->profile_dir, &fdo->diag);
-	if (!err)
-		err = check_files(fdo);
 	if (err)
 		return session__report(fdo, err);
 	if (!check_binary(fdo))

@@ -92,7 +92,7 @@ class Program:
 def build(*flags, name="tiny"):
     """Made once, and must not be changed. By default a PIE with DWARF and a build ID."""
     tools.require("gcc", "nm", "readelf")
-    folder = Path(tempfile.mkdtemp(prefix="perf-fdo-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="fdo-test-")).resolve()
     atexit.register(shutil.rmtree, folder)
     tools.run("gcc", "-g", "-nostdlib", "-pie", "-Wl,--build-id", *flags,
               tools.PROGRAMS / "tiny" / "tiny.S", "-o", folder / name)

@@ -65,11 +65,11 @@ TEST(count_up_to_agrees_with_counting)
 
 	for (size_t nr = 0; nr <= ARRAY_SIZE(items); nr++) {
 		for (u64 key = 0; key < 10; key++) {
-			size_t expected = 0;
+			size_t expected = 0, counted = count_up_to(items, nr, key, key);
 
 			while (expected < nr && items[expected].key <= key)
 				expected++;
-			ASSERT_EQ(expected, count_up_to(items, nr, key, key));
+			ASSERT_EQ(expected, counted);
 		}
 	}
 }

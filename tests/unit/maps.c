@@ -89,12 +89,10 @@ TEST(spaces_forget_processes_that_ended)
 			change.kind = life[i];
 			ASSERT_EQ(0, spaces__apply(&spaces, &change));
 			spaces__settle(&spaces, ++change.time);
-			if (change.kind == SIDEBAND_LEADER_EXIT)
-				ASSERT_EQ(2, spaces.nr_maps);
 		}
-		ASSERT_EQ(1, spaces.nr_maps);
+		ASSERT_EQ(1 + min(change.pid - 1, NR_DEAD_KEPT), spaces.nr_maps);
 	}
-	EXPECT_EQ(0, spaces.unsettled.nr);
+	EXPECT_EQ(NR_DEAD_KEPT, spaces.unsettled.nr);
 	spaces__exit(&spaces);
 }
 

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <search.h>
+
+#include "base/outfile.h"
+#include "session/folder.h"
+
+/* Leaves room for what tells namesakes apart, and for the suffix. */
+#define MAX_PLAIN_STEM (NAME_MAX - 80)
+
+struct stem {
+	char str[NAME_MAX + 1];
+};
+
+/* The file's name, with nothing in it that a terminal or a command line would act on. */
+static struct stem plain_stem(const struct binary *binary)
+{
+	const char *name = base_name(binary__name(binary));
+	struct stem stem = {};
+
+	for (size_t nr = 0, len; name[nr] && nr < MAX_PLAIN_STEM; nr += len ?: 1) {
+		len = !nr && (*name == '-' || *name == '.') ? 0 : printable_len(name + nr);
+		stem.str[nr] = '_';
+		memcpy(stem.str + nr, name + nr, len);
+	}
+	return stem;
+}
+
+static bool has_namesake(const struct perf_fdo *fdo, const struct binary *binary)
+{
+	vec_for_each(other, &fdo->binaries.list) {
+		if (*other != binary && (*other)->nr_branches && (*other)->on_disk &&
+		    !strcmp(base_name(binary__name(*other)), base_name(binary__name(binary))))
+			return true;
+	}
+	return false;
+}
+
+static int cmp_strings(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+/* Namesakes are told apart by build ID, and whatever still collides by a number. */
+static int folder__claim_stem(struct folder *folder, const struct binary *binary, struct stem *stem)
+{
+	struct stem base = plain_stem(binary);
+	char *copy;
+
+	if (build_id__known(&binary->build_id) && has_namesake(folder->fdo, binary))
+		append(base.str, sizeof(base.str), "-%s", build_id__text(&binary->build_id).str);
+
+	*stem = base;
+	for (int i = 2; tfind(stem->str, &folder->stems, cmp_strings); i++) {
+		*stem = base;
+		append(stem->str, sizeof(stem->str), "-%d", i);
+	}
+	copy = strdup(stem->str);
+	if (copy && tsearch(copy, &folder->stems, cmp_strings))
+		return 0;
+	free(copy);
+	return -ENOMEM;
+}
+
+static int folder__write(struct folder *folder, struct job *job,
+			 const struct profile_format *format, const char *stem)
+{
+	struct perf_fdo *fdo = folder->fdo;
+	char *path;
+	int err;
+
+	if (asprintf(&path, "%s/%s%s", fdo->profile_dir, stem, format->suffix) < 0)
+		return -ENOMEM;
+	err = session__spare_valuables(fdo, path) ?:
+		      job__write(job, format, path, PERF_FDO_LOG_DETAIL);
+	folder->nr_written += !err;
+	if (err == -EUNUSABLE) {
+		diag__note_at(&fdo->diag, FINDING_BINARY_SKIPPED, "%s", fdo->diag.error);
+		log_line(&fdo->host,
+			 job->binary->named ? PERF_FDO_LOG_WARNING : PERF_FDO_LOG_DETAIL,
+			 "skipped %s: %s", path, fdo->diag.error);
+		err = 0;
+	}
+	free(path);
+	return err;
+}
+
+void folder__add(struct folder *folder, struct job *job)
+{
+	struct perf_fdo *fdo = folder->fdo;
+	struct stem stem = {};
+	int err = folder__claim_stem(folder, job->binary, &stem);
+
+	session__defer(fdo, err);
+	vec_for_each(format, &fdo->dir_formats) {
+		if (!err)
+			session__defer(fdo, folder__write(folder, job, *format, stem.str));
+	}
+}
+
+void folder__finish(struct folder *folder)
+{
+	struct perf_fdo *fdo = folder->fdo;
+	const char *why = fdo->diag.findings[FINDING_BINARY_SKIPPED].first;
+
+	tdestroy(folder->stems, free);
+	vec_for_each(binary, &fdo->binaries.list) {
+		if ((*binary)->named && !(*binary)->nr_branches && !fdo->profiles.nr)
+			log_line(&fdo->host, PERF_FDO_LOG_WARNING,
+				 "%s has no samples, or is another build than the recorded one",
+				 binary__name(*binary));
+	}
+
+	if (!*why)
+		why = "all branches are in the kernel or in code that no file backs; record a program with -j any,u";
+	if (folder->nr_written)
+		log_line(&fdo->host, PERF_FDO_LOG_SUMMARY, "wrote %s profile%s in %s",
+			 grouped(folder->nr_written).str, folder->nr_written == 1 ? "" : "s",
+			 fdo->profile_dir);
+	else if (!fdo->deferred)
+		session__defer(fdo, diag__fail(&fdo->diag, EUNUSABLE, "no profile in %s: %s",
+					       fdo->profile_dir, why));
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/outfile.h"
+#include "session/job.h"
+
+void job__init(struct job *job, struct perf_fdo *fdo, const struct binary *binary)
+{
+	*job = (struct job){ .fdo = fdo, .binary = binary, .image = binary->named };
+}
+
+void job__exit(struct job *job)
+{
+	profile_source__exit(&job->source);
+	if (!job->binary->named)
+		image__close(job->image);
+}
+
+static int job__fail_for_good(struct job *job, int err)
+{
+	job->error = err;
+	memcpy(job->why, job->fdo->diag.error, sizeof(job->why));
+	return err;
+}
+
+static int job__prepare(struct job *job, const struct profile_format *format)
+{
+	struct perf_fdo *fdo = job->fdo;
+	int err;
+
+	if (job->error)
+		return diag__fail(&fdo->diag, -job->error, "%s", job->why);
+
+	err = job->image ? 0 : binary__open(job->binary, &job->image, &fdo->diag);
+	if (err)
+		return job__fail_for_good(job, err);
+	err = profile_format__check(format, job->image);
+	if (err || job->is_checked)
+		return err;
+
+	job->is_checked = true;
+	err = checked__init(&job->source.checked, &fdo->counts, job->binary->id, job->image);
+	return err ? job__fail_for_good(job, err) : 0;
+}
+
+int job__write(struct job *job, const struct profile_format *format, const char *path,
+	       enum perf_fdo_log_level level)
+{
+	struct perf_fdo *fdo = job->fdo;
+	struct outfile out;
+	long nr_functions;
+	int err;
+
+	err = job__prepare(job, format);
+	if (!err)
+		err = outfile__open(&out, path, 0666, &fdo->diag);
+	if (err)
+		return err;
+	nr_functions = format->write(&job->source, out.file);
+	err = nr_functions < 0 ? (int)nr_functions : outfile__commit(&out);
+	outfile__discard(&out);
+	if (err)
+		return err;
+
+	log_line(&fdo->host, level,
+		 "wrote %s: %s function%s of %s, which has %.1f%% of the branches", path,
+		 grouped(nr_functions).str, nr_functions == 1 ? "" : "s", binary__name(job->binary),
+		 percent(job->binary->nr_branches, fdo->nr_branches));
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Writing the profiles of one binary. Each step is taken when a profile first needs it. */
+#ifndef PERF_FDO_SESSION_JOB_H
+#define PERF_FDO_SESSION_JOB_H
+
+#include "session/session.h"
+
+struct job {
+	struct perf_fdo *fdo;
+	const struct binary *binary;
+	struct image *image;
+	struct profile_source source;
+	bool is_checked;
+	int error; /* once set, no profile of this binary is possible */
+	char why[MAX_ERROR_TEXT];
+};
+
+void job__init(struct job *job, struct perf_fdo *fdo, const struct binary *binary);
+void job__exit(struct job *job);
+
+/* Logs its success at @level. */
+int job__write(struct job *job, const struct profile_format *format, const char *path,
+	       enum perf_fdo_log_level level);
+
+#endif
