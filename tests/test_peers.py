@@ -62,3 +62,19 @@ class Bolt(Comparison):
         build.report("perf2bolt --pa", profiles.summary(ours, theirs))
         self.assert_filled(theirs, "counts")
         self.assert_agree(ours, theirs, 0.999)
+
+
+class Library(Comparison):
+    def test_calls_through_its_own_plt_agree_with_perf2bolt(self):
+        """BOLT names such a stub after the first alias of its function, not after the import."""
+        tools.require("gcc", tools.PERF2BOLT, "perf")
+        library, program = self.tmp / "libalias.so", self.tmp / "program"
+        recording, ours, theirs = (self.tmp / name for name in ("perf.data", "ours", "theirs"))
+        tools.run("gcc", "-O1", "-fPIC", "-shared", "-Wl,--emit-relocs",
+                  tools.PROGRAMS / "alias" / "library.c", "-o", library)
+        tools.run("gcc", tools.PROGRAMS / "alias" / "main.c", library, "-o", program)
+        tools.emulate(program, output=recording, period=builds.PERIOD)
+        tools.perf_fdo("convert", "-i", recording, "-x", library, "--bolt", ours)
+        tools.run(tools.PERF2BOLT, library, "-p", recording, "-o", theirs)
+        self.assertIn(" step_inside/1@PLT ", ours.read_text())
+        self.assert_agree(profiles.load(ours), profiles.load(theirs), 1)

@@ -1,35 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/relocs.h"
 
-static const char *symbol_name(Elf *elf, size_t table, size_t index)
+static int relocs__add_import(struct relocs *relocs, Elf *elf, const GElf_Rela *rela, size_t table)
 {
 	Elf_Scn *scn = elf_getscn(elf, table);
+	const char *name;
 	GElf_Shdr shdr;
 	GElf_Sym sym;
 
-	if (!index || !gelf_getshdr(scn, &shdr) ||
-	    !gelf_getsym(elf_getdata(scn, NULL), (int)index, &sym))
-		return NULL;
-	return elf_strptr(elf, shdr.sh_link, sym.st_name);
+	if (!gelf_getshdr(scn, &shdr) ||
+	    !gelf_getsym(elf_getdata(scn, NULL), (int)GELF_R_SYM(rela->r_info), &sym))
+		return 0;
+	name = elf_strptr(elf, shdr.sh_link, sym.st_name);
+	if (!name || !*name)
+		return 0;
+	return vec__push(&relocs->imports, rela->r_offset, name,
+			 sym.st_shndx == SHN_UNDEF ? 0 : sym.st_value);
 }
 
 static int relocs__add(struct relocs *relocs, const struct code *code, const GElf_Rela *rela,
 		       size_t table)
 {
-	const char *name = symbol_name(code->image->elf, table, GELF_R_SYM(rela->r_info));
+	const struct routine *routine;
 	u64 addend = rela->r_addend;
 
-	if (GELF_R_TYPE(rela->r_info) == code->arch->relative_reloc) {
-		const struct routine *routine = vec__floor(&code->routines, start, addend);
+	if (GELF_R_TYPE(rela->r_info) == code->arch->ifunc_reloc)
+		return vec__push(&relocs->imports, rela->r_offset, "", addend);
+	if (GELF_R_TYPE(rela->r_info) != code->arch->relative_reloc)
+		return relocs__add_import(relocs, code->image->elf, rela, table);
 
-		if (routine && addend != routine->start && addend < routine->end)
-			return vec__push(&relocs->labels, addend);
-	} else if (GELF_R_TYPE(rela->r_info) == code->arch->ifunc_reloc) {
-		const struct symbol *resolver = symbols__at(&code->symbols, addend);
-
-		name = resolver ? resolver->name : NULL;
-	}
-	return name && *name ? vec__push(&relocs->imports, rela->r_offset, name) : 0;
+	routine = vec__floor(&code->routines, start, addend);
+	if (routine && addend != routine->start && addend < routine->end)
+		return vec__push(&relocs->labels, addend);
+	return 0;
 }
 
 static int import__cmp(const void *a, const void *b)
@@ -39,6 +42,9 @@ static int import__cmp(const void *a, const void *b)
 
 int relocs__load(struct relocs *relocs, const struct code *code)
 {
+	if (!image__find_section_by_type(code->image, SHT_DYNAMIC))
+		return 0;
+
 	vec_for_each(section, &code->image->sections) {
 		GElf_Shdr shdr;
 		GElf_Rela rela;
@@ -62,9 +68,9 @@ void relocs__exit(struct relocs *relocs)
 	vec__free(&relocs->labels);
 }
 
-const char *relocs__import_at(const struct relocs *relocs, u64 slot)
+const struct import *relocs__import_at(const struct relocs *relocs, u64 slot)
 {
 	const struct import *import = vec__floor(&relocs->imports, slot, slot);
 
-	return import && import->slot == slot ? import->name : NULL;
+	return import && import->slot == slot ? import : NULL;
 }

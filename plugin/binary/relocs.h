@@ -7,7 +7,8 @@
 
 struct import {
 	u64 slot;
-	const char *name;
+	const char *name; /* "" for an indirect function of this binary */
+	u64 address; /* of its definition or resolver, if that is in this binary; else 0 */
 };
 
 struct relocs {
@@ -18,7 +19,7 @@ struct relocs {
 int relocs__load(struct relocs *relocs, const struct code *code);
 void relocs__exit(struct relocs *relocs);
 
-/* The name of the function whose address goes into @slot, or NULL. */
-const char *relocs__import_at(const struct relocs *relocs, u64 slot);
+/* The function whose address goes into @slot, or NULL. */
+const struct import *relocs__import_at(const struct relocs *relocs, u64 slot);
 
 #endif

@@ -6,7 +6,9 @@ static int symbol__cmp(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	return cmp(a->address, b->address) ?: cmp(a->index, b->index);
+	return cmp(a->address, b->address)		   ?:
+		       cmp(b->is_function, a->is_function) ?:
+							     cmp(a->index, b->index);
 }
 
 static size_t stem_len(const char *name)
@@ -76,6 +78,7 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 		if (vec__push(&symbols->list, .address = sym.st_value, .size = sym.st_size,
 			      .name = name, .index = i,
 			      .is_local = GELF_ST_BIND(sym.st_info) == STB_LOCAL,
+			      .is_function = GELF_ST_TYPE(sym.st_info) == STT_FUNC,
 			      .is_code = GELF_ST_TYPE(sym.st_info) != STT_OBJECT &&
 					 image__is_code(image, sym.st_value)))
 			return -ENOMEM;

@@ -15,12 +15,13 @@ struct symbol {
 	const char *name;
 	u32 index; /* in the ELF table */
 	bool is_local;
+	bool is_function; /* by its type */
 	bool is_code;
 	const struct symbol *first_kin, *next_kin;
 };
 
 struct symbols {
-	vec(struct symbol) list; /* by address, then in table order */
+	vec(struct symbol) list; /* by address; then functions first, in table order */
 };
 
 int symbols__load(struct symbols *symbols, const struct image *image);

@@ -179,18 +179,33 @@ static void mark_recorded_targets(struct bolt_blocks *blocks)
 	}
 }
 
+/* Without relocations, BOLT leaves alone a function that has a cold part, and finds no blocks. */
+static bool has_blocks(const struct routine *routine, bool has_relocs)
+{
+	if (!routine->symbol)
+		return false;
+	for (const struct symbol *kin = routine->symbol->first_kin; kin && !has_relocs;
+	     kin = kin->next_kin) {
+		if (are_parts_of_one(routine->symbol, kin))
+			return false;
+	}
+	return true;
+}
+
 int bolt_blocks__init(struct bolt_blocks *blocks, struct checked *checked,
 		      const struct relocs *relocs)
 {
 	const struct routine *routines = checked->code.routines.at;
 	size_t nr = checked->code.routines.nr;
+	bool has_relocs = image__find_section(checked->code.image, ".rela.text");
 
 	*blocks = (struct bolt_blocks){ checked, calloc(nr + 1, sizeof(bool *)) };
 	if (!blocks->by_routine)
 		return -ENOMEM;
 
 	for (size_t i = 0; i < nr; i++) {
-		if (!routines[i].symbol || !checked__counts_of(checked, &routines[i]))
+		if (!checked__counts_of(checked, &routines[i]) ||
+		    !has_blocks(&routines[i], has_relocs))
 			continue;
 		blocks->by_routine[i] = calloc(routines[i].nr_insns, sizeof(bool));
 		if (!blocks->by_routine[i])

@@ -12,7 +12,8 @@ static u32 local_number(const struct symbol *symbol)
 }
 
 /* The function that the PLT stub at @start jumps to, or NULL. */
-static const char *stub_import(struct code *code, const struct relocs *relocs, u64 start, u64 size)
+static const struct import *stub_import(struct code *code, const struct relocs *relocs, u64 start,
+					u64 size)
 {
 	struct place place;
 	bool more = code__locate(code, start, &place);
@@ -41,17 +42,26 @@ static bool is_plt(const struct section *section)
 	       !strcmp(section->name, ".plt.sec");
 }
 
-static void name_stub(struct bolt_name *name, struct code *code, const struct relocs *relocs,
-		      const struct section *plt, u64 address)
+static struct bolt_name name_of(const struct symbol *symbol, const char *suffix, u64 start)
+{
+	return (struct bolt_name){ "", symbol->name, suffix,
+				   symbol->is_local ? local_number(symbol) : 0, start };
+}
+
+/* A stub for a function of this binary is named after the first of that function's aliases. */
+static struct bolt_name name_of_stub(struct code *code, const struct relocs *relocs,
+				     const struct section *plt, u64 address)
 {
 	u64 size = stub_size(code, plt), start = address - (address - plt->address) % size;
-	const char *import = stub_import(code, relocs, start, size);
+	const struct import *import = stub_import(code, relocs, start, size);
+	const struct symbol *own =
+		import && import->address ? symbols__at(&code->symbols, import->address) : NULL;
 
-	if (import)
-		*name = (struct bolt_name){ "", import, "@PLT", .start = start };
-	else
-		*name = (struct bolt_name){ "__BOLT_PSEUDO_", plt->name, "",
-					    .start = plt->address };
+	if (own)
+		return name_of(own, "@PLT", start);
+	if (import && *import->name)
+		return (struct bolt_name){ "", import->name, "@PLT", .start = start };
+	return (struct bolt_name){ "__BOLT_PSEUDO_", plt->name, "", .start = plt->address };
 }
 
 bool bolt_name__find(struct bolt_name *name, struct code *code, const struct relocs *relocs,
@@ -62,16 +72,12 @@ bool bolt_name__find(struct bolt_name *name, struct code *code, const struct rel
 
 	if (!section || !routine)
 		return false;
-	if (is_plt(section)) {
-		name_stub(name, code, relocs, section, address);
-		return true;
-	}
-	if (!routine->symbol)
+	if (is_plt(section))
+		*name = name_of_stub(code, relocs, section, address);
+	else if (routine->symbol)
+		*name = name_of(routine->symbol, "", routine->start);
+	else
 		return false;
-
-	*name = (struct bolt_name){ "", routine->symbol->name, "", .start = routine->start };
-	if (routine->symbol->is_local)
-		name->number = local_number(routine->symbol);
 	return true;
 }
 
@@ -88,7 +94,7 @@ void bolt_name__write(const struct bolt_name *name, FILE *out)
 			fprintf(out, "\\%c", *rest == '\n' ? 'n' : *rest);
 		rest += !!*rest;
 	}
-	fputs(name->suffix, out);
 	if (name->number)
 		fprintf(out, "/%u", name->number);
+	fputs(name->suffix, out);
 }

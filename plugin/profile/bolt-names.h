@@ -5,7 +5,7 @@
 
 #include "binary/relocs.h"
 
-/* The whole name is prefix, name and suffix, and "/number" for a local symbol. */
+/* The whole name is the prefix, the name, "/number" for a local symbol, and the suffix. */
 struct bolt_name {
 	const char *prefix, *name, *suffix;
 	u32 number;

@@ -42,6 +42,7 @@ VARIANTS = {
     "c_gcc_o3_dwarf4_nopie": ("-O3", "-funroll-loops", "-gdwarf-4", *_NO_PIE),
     "c_gcc_lto": ("-flto",),
     "cxx_clang_o3_lto_gc_lld": ("-O3", "-flto", _LLD, *_GC_SECTIONS),
+    "c_gcc_norelocs_ibt": ("-fcf-protection", "-Wl,-z,ibtplt"),
     "cxx_gcc_dwarf4_gc": ("-gdwarf-4", *_GC_SECTIONS),
 }
 
@@ -79,8 +80,9 @@ class Build:
         tools.require(compiler, *([tools.LLD] if _LLD in VARIANTS[self.name] else []))
         sources = sorted((tools.PROGRAMS / self.language).glob("*.c*"))
         standard = "-std=gnu11" if self.language == "c" else "-std=c++17"
+        relocs = () if "_norelocs" in self.name else ("-Wl,--emit-relocs",)
         return tools.run(compiler, standard, "-O2", "-gdwarf-5", "-fpie", "-pie",
-                         "-Wl,--emit-relocs", *VARIANTS[self.name], *flags, *sources, "-o", output)
+                         *relocs, *VARIANTS[self.name], *flags, *sources, "-o", output)
 
     @cached_property
     def binary(self):
