@@ -21,7 +21,10 @@ SUITE_TIMEOUT = 600
 class KtapResult(unittest.TestResult):
     """Prints one line for each test, after the reasons for its failure."""
 
+    failed = False
+
     def report(self, test, problems, directive=""):
+        self.failed |= bool(problems)
         for _, text in problems:
             print("".join(f"# {line}\n" for line in text.splitlines()), end="")
         print(f"{'not ok' if problems else 'ok'} {self.testsRun} {test.id()}{directive}",
@@ -53,6 +56,7 @@ def run_module(name):
     result = KtapResult()
     suite.run(result)
     result.flush_fixtures()
+    return int(result.failed)
 
 
 def run_suite(name, command):

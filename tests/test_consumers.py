@@ -53,7 +53,8 @@ def bolt(build, profile, output):
     return result.stdout + result.stderr
 
 
-@builds.for_builds(*builds.VARIANTS)
+# Reordering functions needs relocations.
+@builds.for_builds(*(name for name in builds.VARIANTS if "_norelocs" not in name))
 class Bolt(Rebuild):
     def check_no_stale_function(self, build):
         log = bolt(build, build.ours.bolt, self.tmp / "ours")

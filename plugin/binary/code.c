@@ -106,20 +106,26 @@ static int code__decode(struct code *code, struct routine *routine)
 	return 0;
 }
 
-struct routine *code__routine_at(struct code *code, u64 address)
+struct routine *code__find_routine(struct code *code, u64 address)
 {
-	struct routine *routine = code->recent;
+	struct routine **recent = &code->recent[address / 128 % ARRAY_SIZE(code->recent)], *routine;
 
-	if (routine && routine__holds(routine, address))
-		return routine;
-
+	if (*recent && routine__holds(*recent, address))
+		return *recent;
 	routine = vec__floor(&code->routines, start, address);
 	if (!routine || !routine__holds(routine, address))
 		return NULL;
-	if (!routine->insns && !code->error)
+	*recent = routine;
+	return routine;
+}
+
+struct routine *code__routine_at(struct code *code, u64 address)
+{
+	struct routine *routine = code__find_routine(code, address);
+
+	if (routine && !routine->insns && !code->error)
 		code->error = code__decode(code, routine);
-	code->recent = routine->insns ? routine : NULL;
-	return code->recent;
+	return routine && routine->insns ? routine : NULL;
 }
 
 const struct insn *routine__insn_at(const struct routine *routine, u64 address)

@@ -29,7 +29,7 @@ struct code {
 	const struct arch *arch;
 	struct symbols symbols;
 	vec(struct routine) routines; /* by address */
-	struct routine *recent; /* the last one asked for */
+	struct routine *recent[1024]; /* by a hash of the address that was asked for */
 	int error; /* set for good once a routine could not be decoded for lack of memory */
 };
 
@@ -43,7 +43,8 @@ struct place {
 int code__init(struct code *code, const struct image *image);
 void code__exit(struct code *code);
 
-/* The routine that holds @address, decoded; or NULL. */
+/* The routine that holds @address, or NULL. Only code__routine_at() decodes it. */
+struct routine *code__find_routine(struct code *code, u64 address);
 struct routine *code__routine_at(struct code *code, u64 address);
 
 /* Returns false unless an instruction starts at exactly @address. */

@@ -86,10 +86,7 @@ static inline u64 marked_end_of(const struct stack_entry *entry, const struct st
 	return newer->from | same * TRACE_MAYBE_DOUBLE | entry->joined * TRACE_JOINED;
 }
 
-/*
- * All first probes come before all increments. Virtual machines often forbid a load to pass a
- * store whose address is not known yet, and then each lookup would wait for the one before.
- */
+/* All first probes come before all increments, so that their cache misses overlap. */
 int counts__add_stack(struct counts *counts, const struct stack *stack)
 {
 	const struct stack_entry *entries = stack->entries;

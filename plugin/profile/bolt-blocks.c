@@ -4,7 +4,7 @@
 static void bolt_blocks__mark(struct bolt_blocks *blocks, u64 address)
 {
 	struct code *code = &blocks->checked->code;
-	const struct routine *routine = vec__floor(&code->routines, start, address);
+	const struct routine *routine = code__find_routine(code, address);
 	bool *starts = routine ? blocks->by_routine[routine - code->routines.at] : NULL;
 	const struct insn *insn = starts ? routine__insn_at(routine, address) : NULL;
 
@@ -61,8 +61,8 @@ static bool is_case_label(struct code *code, const struct routine *routine, u64 
 	if (routine__holds(routine, address))
 		return address != routine->start && routine__insn_at(routine, address);
 
-	other = vec__floor(&code->routines, start, address);
-	return other && routine__holds(other, address) && routine->symbol && other->symbol &&
+	other = code__find_routine(code, address);
+	return other && routine->symbol && other->symbol &&
 	       are_parts_of_one(routine->symbol, other->symbol);
 }
 

@@ -94,28 +94,28 @@ static int pass__begin_stream(struct pass *pass)
 	return 0;
 }
 
-/* Trouble downstream never costs the profiles. */
-static void pass__end_stream(struct pass *pass, bool keep)
+static int pass__end_stream(struct pass *pass, bool keep)
 {
-	struct perf_fdo *fdo = pass->fdo;
-	const char *name = pass->stream_file.target ? fdo->stream_path : "the stream";
+	struct diag *diag = &pass->fdo->diag;
 
 	output__end(&pass->stream);
 	errno = pass->stream.error;
-	if (errno == EPIPE || errno == ECONNRESET)
-		diag__note(&fdo->diag, FINDING_READER_QUIT, 1);
-	else if (errno == EMSGSIZE)
-		session__defer(
-			fdo,
-			diag__fail(
-				&fdo->diag, EIO,
-				"an event of %s has more IDs than a pipe can carry; write a file with -o",
-				pass->input.name));
-	else if (errno)
-		session__defer(fdo, diag__errno(&fdo->diag, "write", name));
-	else if (keep)
-		session__defer(fdo, outfile__commit(&pass->stream_file));
-	outfile__discard(&pass->stream_file);
+	switch (errno) {
+	case 0:
+		return keep ? outfile__commit(&pass->stream_file) : 0;
+	case EPIPE:
+	case ECONNRESET:
+		diag__note(diag, FINDING_READER_QUIT, 1);
+		return 0;
+	case EMSGSIZE:
+		return diag__fail(diag, EIO,
+				  "%s has more event IDs than a pipe can carry; use -o FILE",
+				  pass->input.name);
+	default:
+		return diag__errno(diag, "write",
+				   pass->stream_file.target ? pass->stream_file.name :
+							      "the stream");
+	}
 }
 
 static int pass__run(struct pass *pass)
@@ -152,9 +152,15 @@ enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *na
 	if (!err)
 		fdo->step = STEP_READING;
 
-	/* A pipe cannot be read again, so the records before any damage are worth keeping. */
-	if (pass->streaming)
-		pass__end_stream(pass, !err || (!pass->input.seekable && fdo->nr_samples));
+	if (pass->streaming) {
+		/* A pipe cannot be read again, so the records before any damage are worth keeping.
+		 */
+		bool keep = !err || (!pass->input.seekable && fdo->nr_samples);
+
+		/* Trouble downstream never costs the profiles. */
+		session__defer(fdo, pass__end_stream(pass, keep));
+	}
+	outfile__discard(&pass->stream_file);
 	spaces__exit(&pass->spaces);
 	header__exit(&pass->header);
 	free(pass);

@@ -6,7 +6,6 @@ Everything is made on first use, kept until the process ends, and must not be ch
 
 import atexit
 import shutil
-import sys
 import tempfile
 from functools import cache, cached_property
 from pathlib import Path
@@ -134,7 +133,7 @@ class Build:
 
     def report(self, claim, figures):
         """Print a test's measurements."""
-        print(f"\n{self.name} {claim}: {figures} ", end="", file=sys.stderr, flush=True)
+        print(f"# {self.name} {claim}: {figures}", flush=True)
 
 
 @cache
