@@ -72,7 +72,10 @@ all: $(PRODUCTS)
 include scripts/Makefile.libperf
 
 $(OUT)/tests/%.o: ALL_CFLAGS += $(HARNESS_CFLAGS)
+
+# The emulator shares no code with the rest, and QEMU cannot load a sanitized plugin.
 $(OUT)/scripts/%.o: INCLUDES :=
+$(OUT)/perf-fdo-emulator.so: override EXTRA_CFLAGS := $(filter-out -fsanitize%,$(EXTRA_CFLAGS))
 
 $(OUT)/%.o: %.c Makefile
 	$(say) CC $<

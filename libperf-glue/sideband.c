@@ -84,5 +84,8 @@ int sideband__parse(struct sideband *change, struct events *events, const struct
 	if (c.overrun)
 		return -EBADMSG;
 	change->time = events__trailer_time(events, c);
+	/* perf's other way to say "no time". */
+	if (change->time == UINT64_MAX)
+		change->time = 0;
 	return matters;
 }

@@ -116,6 +116,7 @@ static int image__load(struct image *image)
 	if (!S_ISREG(st.st_mode) || (u64)st.st_size > MAX_OFFSET)
 		return diag__fail(image->diag, EIO, "%s is not a regular file of at most 1 TiB",
 				  image->path);
+	image->size = st.st_size;
 	image->fd = open(image->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (image->fd < 0)
 		return diag__errno(image->diag, "read", image->path);
@@ -163,8 +164,20 @@ void image__close(struct image *image)
 	free(image);
 }
 
+/* A recording can take hours, and reading a mapped file that was cut since ends in SIGBUS. */
+static bool image__was_resized(const struct image *image)
+{
+	struct stat now;
+
+	return fstat(image->fd, &now) || (u64)now.st_size != image->size;
+}
+
 int image__check_code(const struct image *image)
 {
+	if (image__was_resized(image))
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%s was overwritten during the run; give -x a copy that stays",
+				  image->path);
 	if (!arch__of(&image->ehdr))
 		return diag__fail(image->diag, EUNUSABLE,
 				  "%s is not x86-64 code, and no other is supported", image->path);

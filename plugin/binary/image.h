@@ -26,6 +26,7 @@ struct section {
 struct image {
 	char *path;
 	int fd;
+	u64 size; /* when it was opened */
 	Elf *elf;
 	GElf_Ehdr ehdr;
 	struct build_id build_id;

@@ -6,7 +6,7 @@
 static void write_name(FILE *out, const char *name)
 {
 	for (const char *c = name; *c; c++) {
-		bool starts_syntax = c == name && strchr(" #[!", *c);
+		bool starts_syntax = c == name && strchr(" #[!0123456789", *c);
 
 		putc_unlocked(is_control(*c) || starts_syntax ? '?' : *c, out);
 	}
