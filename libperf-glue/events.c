@@ -114,8 +114,10 @@ const struct event *events__of_sample(struct events *events, const struct record
 		return events->list.at[0];
 
 	if (!(type & PERF_SAMPLE_IDENTIFIER))
-		cursor__take(&c, size_of_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-							      PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR));
+		cursor__take(&c,
+			     size_of_fields(type,
+					    PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+						    PERF_SAMPLE_ADDR));
 	return events__find(events, cursor__u64(&c));
 }
 

@@ -214,8 +214,8 @@ static int header__read_feature(struct header *header, enum feature feature, u64
 		return err;
 
 	err = header__holds(header, section) ?
-		      features__extend(&header->features, feature, section.size, &room) :
-		      -E2BIG;
+		features__extend(&header->features, feature, section.size, &room) :
+		-E2BIG;
 	if (err == -E2BIG) {
 		input__note(header->input, FINDING_BAD_FEATURE, entry);
 		return 0;
@@ -251,15 +251,15 @@ static int header__read_file(struct header *header, u64 size)
 		return input__damaged(input, offsetof(struct file_header, size),
 				      "a header cannot have %" PRIu64 " bytes", size);
 	if (!input->seekable)
-		return diag__fail(
-			input->diag, ESPIPE,
-			"%s: a perf.data file cannot be read through a pipe; name it with -i, or record with -o -",
-			input->name);
+		return diag__fail(input->diag, ESPIPE,
+				  "%s: a perf.data file cannot be read through a pipe; "
+				  "name it with -i, or record with -o -",
+				  input->name);
 	if (size > input->size)
 		return input__damaged(input, input->size, "the file ends inside its header");
 
 	err = input__read_exact(input, &file, min(size, sizeof(file)), 0) ?:
-		      header__read_events(header, &file);
+		header__read_events(header, &file);
 	if (err)
 		return err;
 	if (file.data.offset < size || file.data.offset > input->size)
@@ -276,17 +276,20 @@ static int header__read_file(struct header *header, u64 size)
 
 static int refuse_magic(struct input *input, u64 magic, size_t size)
 {
-	const char *why =
-		"is not a perf recording (no PERFILE2 at offset 0); make one with perf record -b";
+	const char *why = "is not a perf recording (no PERFILE2 at offset 0); "
+			  "make one with perf record -b";
 
 	if (!size)
-		why = "is empty (it ends at offset 0); see whether perf record printed an error";
+		why = "is empty (it ends at offset 0); "
+		      "see whether perf record printed an error";
 	else if (magic == PERF_MAGIC)
 		return input__damaged(input, size, "it ends inside its header");
 	else if (magic == bswap_64(PERF_MAGIC))
-		why = "comes from a big-endian machine (see offset 0), which is not supported";
+		why = "comes from a big-endian machine (see offset 0), "
+		      "which is not supported";
 	else if (!memcmp(&magic, "\177ELF", 4))
-		why = "is not a perf recording but a binary (ELF at offset 0); name binaries with -x";
+		why = "is not a perf recording but a binary (ELF at offset 0); "
+		      "name binaries with -x";
 	return diag__fail(input->diag, EBADMSG, "%s %s", input->name, why);
 }
 

@@ -116,7 +116,7 @@ static int order__deliver_sample(struct order *order, const struct record *recor
 		sample.time = order->now;
 
 	return order__advance_time(order, sample.time) ?:
-		       order->ops->record(order->ctx, record, &sample);
+		order->ops->record(order->ctx, record, &sample);
 }
 
 static int order__deliver_other(struct order *order, const struct record *record)
@@ -227,7 +227,7 @@ int order__run(struct header *header, const struct order_ops *ops, void *ctx)
 	int err;
 
 	err = window__init(&order.window, order.input, header->data_start, header->data_end) ?:
-		      order__read_all(&order);
+		order__read_all(&order);
 	timeline__exit(&order.timeline);
 	window__exit(&order.window);
 	return err;

@@ -41,7 +41,7 @@ static void write_feature(struct output *output, u64 feature, struct cursor byte
 static bool is_for_files(enum feature feature, struct cursor bytes)
 {
 	return feature <= FEATURE_BUILD_ID || feature == FEATURE_AUXTRACE ||
-	       feature == FEATURE_DIR_FORMAT || !bytes.left;
+		feature == FEATURE_DIR_FORMAT || !bytes.left;
 }
 
 /* In a file perf skips the features it does not know, but in a pipe they are fatal. */

@@ -5,7 +5,7 @@
 static bool is_anonymous(const char *path)
 {
 	return !strcmp(path, "//anon") || starts_with(path, "/anon_hugepage") ||
-	       starts_with(path, "/dev/zero") || !*path;
+		starts_with(path, "/dev/zero") || !*path;
 }
 
 static bool parse_mmap(struct sideband *change, const struct record *record, struct cursor *c)
@@ -32,7 +32,7 @@ static bool parse_mmap(struct sideband *change, const struct record *record, str
 		change->path = path;
 
 	return change->len && map.pid != NO_PID &&
-	       (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN);
+		(mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN);
 }
 
 static bool parse_comm(struct sideband *change, const struct record *record, struct cursor *c)

@@ -124,8 +124,7 @@ int window__advance(struct window *window, u64 offset, struct cursor *bytes)
 	block = window->oldest;
 	if (!block->data) {
 		int err = window__hold(window, block) ?:
-				  input__read_exact(window->input, block->data, block->len,
-						    block->offset);
+			input__read_exact(window->input, block->data, block->len, block->offset);
 
 		if (err)
 			return err;

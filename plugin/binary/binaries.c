@@ -38,7 +38,7 @@ static int binaries__add(struct binaries *binaries, struct binary *new, struct b
 	*new = (struct binary){};
 	binary->id = FIRST_BINARY + binaries->list.nr - 1;
 	binary->wanted = binary->named || binaries->wanted == WANT_ALL ||
-			 (binaries->wanted == WANT_PROGRAMS && binary->is_program);
+		(binaries->wanted == WANT_PROGRAMS && binary->is_program);
 	*result = binary;
 	return tsearch(binary, &binaries->tree, binary__cmp) ? 0 : -ENOMEM;
 }
@@ -102,7 +102,7 @@ static int binary__look_on_disk(struct binary *binary, struct image **image, str
 static bool binary__is_called(const struct binary *binary, const char *path)
 {
 	return !strcmp(base_name(path), base_name(binary->path)) ||
-	       !strcmp(base_name(path), base_name(binary__name(binary)));
+		!strcmp(base_name(path), base_name(binary__name(binary)));
 }
 
 /* The named binary that a file without a build ID is. @image is that file, or NULL if it is gone.
@@ -163,7 +163,7 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 	if (!new.path)
 		return -ENOMEM;
 	err = binary__look_on_disk(&new, &image, &ignored) ?:
-		      binaries__findnew(binaries, &new, image, result);
+		binaries__findnew(binaries, &new, image, result);
 	image__close(image);
 	binary__exit(&new);
 	return err;

@@ -126,8 +126,8 @@ static int unit__walk(struct unit *unit, const Dwarf_Die *root, const struct ima
 			skim_depth = walk.depth + is_namespace;
 		descend = is_namespace || searching;
 		ret = tag == DW_TAG_subprogram && skimmed != searching ?
-			      unit__add_function(unit, &walk.die, image) :
-			      0;
+			unit__add_function(unit, &walk.die, image) :
+			0;
 		if (ret)
 			break;
 	}
@@ -257,16 +257,17 @@ int debuginfo__check(const struct image *image)
 	GElf_Chdr chdr;
 
 	if (!info || !find_debug_section(image, "line"))
-		return diag__fail(
-			image->diag, EUNUSABLE,
-			"%s has no debug information (.debug_info and .debug_line), which LLVM profiles need; build with -g and do not strip it",
-			image->path);
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%s has no debug information (.debug_info and .debug_line), "
+				  "which LLVM profiles need; "
+				  "build with -g and do not strip it",
+				  image->path);
 	if (gelf_getchdr(info, &chdr) && chdr.ch_type != ELFCOMPRESS_ZLIB &&
 	    elf_compress(info, 0, 0) < 0)
-		return diag__fail(
-			image->diag, EUNUSABLE,
-			"this libelf cannot unpack the debug information of %s; use llvm-objcopy --decompress-debug-sections",
-			image->path);
+		return diag__fail(image->diag, EUNUSABLE,
+				  "this libelf cannot unpack the debug information of %s; "
+				  "use llvm-objcopy --decompress-debug-sections",
+				  image->path);
 	return 0;
 }
 

@@ -51,7 +51,7 @@ static int take_attr(Dwarf_Attribute *attr, void *ctx)
 		break;
 	case DW_AT_high_pc:
 		call->has_size = (attr->form == DW_FORM_data4 || attr->form == DW_FORM_data8) &&
-				 !dwarf_formudata(attr, &call->size);
+			!dwarf_formudata(attr, &call->size);
 		break;
 	}
 	return DWARF_CB_OK;
@@ -108,7 +108,7 @@ static int function__add_calls(struct function *function, struct origins *origin
 		int tag = dwarf_tag(&walk.die);
 
 		descend = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
-			  tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+			tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 		scope_at[walk.depth] = caller;
 		if (tag != DW_TAG_inlined_subroutine)
 			continue;

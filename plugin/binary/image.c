@@ -124,10 +124,10 @@ static int image__load(struct image *image)
 	elf_version(EV_CURRENT);
 	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
 	if (!image->elf || !gelf_getehdr(image->elf, &image->ehdr))
-		return diag__fail(
-			image->diag, EIO,
-			"%s is not an ELF file; if it is a script, name the program that it runs",
-			image->path);
+		return diag__fail(image->diag, EIO,
+				  "%s is not an ELF file; "
+				  "if it is a script, name the program that it runs",
+				  image->path);
 
 	size = dwelf_elf_gnu_build_id(image->elf, &id);
 	if (size > 0)
@@ -183,19 +183,19 @@ int image__check_code(const struct image *image)
 				  "%s is not x86-64 code, and no other is supported", image->path);
 	if (image->ehdr.e_type == ET_REL || (s64)image->ehdr.e_entry < 0 ||
 	    image__find_section(image, "__ksymtab_strings"))
-		return diag__fail(
-			image->diag, EUNUSABLE,
-			"%s is a kernel, module or object file; only programs and libraries are supported",
-			image->path);
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%s is a kernel, module or object file; "
+				  "only programs and libraries are supported",
+				  image->path);
 
 	vec_for_each(section, &image->sections) {
 		if (section->is_code && elf_section_bytes(section->scn).left)
 			return 0;
 	}
-	return diag__fail(
-		image->diag, EUNUSABLE,
-		"%s has no code sections, like a debug file or a partial copy; name the binary that ran",
-		image->path);
+	return diag__fail(image->diag, EUNUSABLE,
+			  "%s has no code sections, like a debug file or a partial copy; "
+			  "name the binary that ran",
+			  image->path);
 }
 
 static struct cursor image__segment_bytes(const struct image *image, const struct segment *segment)

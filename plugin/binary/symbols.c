@@ -6,9 +6,9 @@ static int symbol__cmp(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	return cmp(a->address, b->address)		   ?:
-		       cmp(b->is_function, a->is_function) ?:
-							     cmp(a->index, b->index);
+	if (a->address != b->address)
+		return cmp(a->address, b->address);
+	return cmp(b->is_function, a->is_function) ?: cmp(a->index, b->index);
 }
 
 static size_t stem_len(const char *name)
@@ -56,13 +56,13 @@ static bool names_a_place(const GElf_Sym *sym)
 	int type = GELF_ST_TYPE(sym->st_info);
 
 	return sym->st_shndx != SHN_UNDEF && sym->st_shndx != SHN_ABS && type != STT_SECTION &&
-	       type != STT_FILE && type != STT_TLS;
+		type != STT_FILE && type != STT_TLS;
 }
 
 int symbols__load(struct symbols *symbols, const struct image *image)
 {
 	Elf_Scn *scn = image__find_section_by_type(image, SHT_SYMTAB) ?:
-			       image__find_section_by_type(image, SHT_DYNSYM);
+		image__find_section_by_type(image, SHT_DYNSYM);
 	Elf_Data *data = elf_getdata(scn, NULL);
 	GElf_Shdr shdr;
 	GElf_Sym sym;
@@ -80,7 +80,7 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 			      .is_local = GELF_ST_BIND(sym.st_info) == STB_LOCAL,
 			      .is_function = GELF_ST_TYPE(sym.st_info) == STT_FUNC,
 			      .is_code = GELF_ST_TYPE(sym.st_info) != STT_OBJECT &&
-					 image__is_code(image, sym.st_value)))
+				      image__is_code(image, sym.st_value)))
 			return -ENOMEM;
 	}
 	vec__sort(&symbols->list, symbol__cmp);
@@ -98,8 +98,8 @@ const struct symbol *symbols__at(const struct symbols *symbols, u64 address)
 		address ? count_up_to(symbols->list.at, symbols->list.nr, address, address - 1) : 0;
 
 	return i < symbols->list.nr && symbols->list.at[i].address == address ?
-		       &symbols->list.at[i] :
-		       NULL;
+		&symbols->list.at[i] :
+		NULL;
 }
 
 const struct symbol *symbols__next_alias(const struct symbols *symbols, const struct symbol *symbol)

@@ -36,8 +36,8 @@ void print_help(FILE *out)
 	      "Turns perf branch recordings into AutoFDO and BOLT profiles.\n"
 	      "filter also passes the stream on, so it can stand in a pipe.\n"
 	      "\n"
-	      "  -i, --input FILE        a perf.data file, or - for a perf pipe (convert: perf.data,\n"
-	      "                          or a pipe on standard input; filter: standard input)\n"
+	      "  -i, --input FILE        a perf.data file, or - for a perf pipe; convert tries\n"
+	      "                          a pipe on standard input, then perf.data\n"
 	      "  -o, --output FILE       filter: write a perf.data file, not standard output\n"
 	      "  -x, --binary FILE       what to profile (the recorded program, if there is one)\n"
 	      "  -q, --quiet             print only errors\n"
@@ -52,10 +52,10 @@ void print_help(FILE *out)
 	      "      --out-dir DIR       one for every binary with samples, named after it\n"
 	      "      --formats LIST      which kinds go into DIR (llvm,bolt)\n"
 	      "\n"
-	      "Exit status: 0 done, 1 could not read or write, 2 wrong usage, 3 no usable profile.\n"
+	      "Exit status: 0 done, 1 cannot read or write, 2 wrong usage, 3 no usable profile.\n"
 	      "\n"
 	      "Example:\n"
-	      "  perf record -b -o - ./app | perf fdo filter -x ./app --llvm app.afdo | perf report -b -i -\n",
+	      "  perf record -b -o - ./app | perf fdo filter --llvm app.afdo -o perf.data\n",
 	      out);
 }
 

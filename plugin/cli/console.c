@@ -23,7 +23,7 @@ void console__init(struct console *console, int verbosity)
 {
 	*console = (struct console){
 		.level = verbosity < 0 ? PERF_FDO_LOG_ERROR :
-			 verbosity     ? PERF_FDO_LOG_DETAIL :
+			verbosity      ? PERF_FDO_LOG_DETAIL :
 					 PERF_FDO_LOG_SUMMARY,
 		.shows_progress = verbosity >= 0 && isatty(STDERR_FILENO),
 		.next_update = seconds_now() + QUIET_SECONDS,

@@ -31,7 +31,7 @@ static bool stdin_has_recording(void)
 	if (!fstat(STDIN_FILENO, &st) && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
 		return true;
 	return is_regular("-") && pread(STDIN_FILENO, magic, sizeof(magic), 0) > 0 &&
-	       !memcmp(magic, "PERFILE2", sizeof(magic));
+		!memcmp(magic, "PERFILE2", sizeof(magic));
 }
 
 static bool is_terminal(const char *path, int dash_fd)
@@ -114,8 +114,8 @@ static int check_terminals(const struct args *args)
 	int nr_dashes = 0;
 
 	if (args->output && is_terminal(args->output, STDOUT_FILENO))
-		return usage_error(
-			"a perf stream is not for a terminal; pipe it on, use -o FILE, or use convert");
+		return usage_error("a perf stream is not for a terminal; "
+				   "pipe it on, use -o FILE, or use convert");
 	for (int i = 0; i < args->nr_profiles; i++) {
 		if (!strcmp(args->profiles[i].format, "llvm") &&
 		    is_terminal(args->profiles[i].path, STDOUT_FILENO))
@@ -127,8 +127,8 @@ static int check_terminals(const struct args *args)
 	if (nr_dashes > 1)
 		return usage_error("standard input can be read only once");
 	if (nr_dashes && isatty(STDIN_FILENO))
-		return usage_error(
-			"standard input is a terminal; pipe perf record -o - in, or use -i FILE");
+		return usage_error("standard input is a terminal; "
+				   "pipe perf record -o - in, or use -i FILE");
 	return 0;
 }
 
@@ -174,8 +174,8 @@ int cmd_convert(struct args *args)
 	if (args->output)
 		return usage_error("convert writes no stream; name profiles with --llvm or --bolt");
 	if (!args->nr_profiles && !args->out_dir)
-		return usage_error(
-			"convert needs a profile to write, such as --llvm FILE or --bolt FILE");
+		return usage_error("convert needs a profile to write, "
+				   "such as --llvm FILE or --bolt FILE");
 
 	if (!args->nr_inputs)
 		args->inputs[args->nr_inputs++] = stdin_has_recording() ? "-" : "perf.data";

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/checked.h"
 
-/* Clean hardware recordings stay below 1%. */
+/* Skylake's doubled entries alone make about 1% unfit. */
 #define POOR_FIT_PERCENT 5
 #define WRONG_BUILD_PERCENT 50
 
@@ -20,11 +20,9 @@ static u64 address_of(const struct image *image, u32 binary, u64 location)
 static int checked_trace__cmp(const void *left, const void *right)
 {
 	const struct checked_trace *a = left, *b = right;
+	int by_branch = cmp(a->from, b->from) ?: cmp(a->to, b->to);
 
-	return cmp(a->from, b->from)	   ?:
-		       cmp(a->to, b->to)   ?:
-		       cmp(a->end, b->end) ?:
-					     cmp(a->has_branch, b->has_branch);
+	return by_branch ?: cmp(a->end, b->end) ?: cmp(a->has_branch, b->has_branch);
 }
 
 static void checked_trace__merge(void *into, const void *from)
@@ -42,30 +40,30 @@ static void checked__fold(struct checked *checked)
 	vec__fold(&checked->traces, checked_trace__cmp, checked_trace__merge);
 }
 
-static int checked__gather(struct checked *checked, const struct counts *counts, u32 binary)
+static int checked__add(struct checked *checked, const struct trace *trace, u32 binary)
 {
 	const struct image *image = checked->code.image;
+	u32 source = location__binary(trace->from), target = location__binary(trace->to);
+	u64 from = address_of(image, binary, trace->from);
+	u64 to = address_of(image, binary, trace->to);
+	u64 end = to == OUTSIDE ? OUTSIDE : address_of(image, binary, trace__end(trace));
+	bool crosses = source == BINARY_KERNEL || target == BINARY_KERNEL;
+	bool has_branch = !crosses && source != BINARY_NONE && target != BINARY_NONE;
 
+	if (from == OUTSIDE && to == OUTSIDE)
+		return 0;
+	if (crosses)
+		diag__note(image->diag, FINDING_KERNEL_CROSSING, trace->count);
+	if (to != OUTSIDE && end == OUTSIDE && trace__end(trace) != BINARY_NONE)
+		diag__note(image->diag, FINDING_RANGE_LEAVES_BINARY, trace->count);
+	return vec__push(&checked->traces, from, to, end, trace->count, trace->mispredicts,
+			 has_branch);
+}
+
+static int checked__gather(struct checked *checked, const struct counts *counts, u32 binary)
+{
 	vec_for_each(trace, &counts->traces) {
-		u32 source = location__binary(trace->from), target = location__binary(trace->to);
-		u32 end = location__binary(trace__end(trace));
-		bool crosses = source == BINARY_KERNEL || target == BINARY_KERNEL;
-
-		if (source != binary && target != binary)
-			continue;
-		if (crosses)
-			diag__note(image->diag, FINDING_KERNEL_CROSSING, trace->count);
-		if (target == binary && end != binary && end != BINARY_NONE)
-			diag__note(image->diag, FINDING_RANGE_LEAVES_BINARY, trace->count);
-
-		if (vec__push(&checked->traces, .from = address_of(image, binary, trace->from),
-			      .to = address_of(image, binary, trace->to),
-			      .end = target == binary ?
-					     address_of(image, binary, trace__end(trace)) :
-					     OUTSIDE,
-			      .count = trace->count, .mispredicts = trace->mispredicts,
-			      .has_branch =
-				      !crosses && source != BINARY_NONE && target != BINARY_NONE))
+		if (checked__add(checked, trace, binary))
 			return -ENOMEM;
 	}
 	checked__fold(checked);
@@ -114,15 +112,16 @@ static int checked__judge_all(struct checked *checked)
 		checked__fold(checked);
 
 	if (percent(unfit_branches, total) > WRONG_BUILD_PERCENT)
-		return diag__fail(
-			image->diag, EUNUSABLE,
-			"%.0f%% of the recorded branches do not fit the instructions of %s, so another build was recorded; name that one with -x, or record again",
-			percent(unfit_branches, total), image->path);
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%.0f%% of the recorded branches do not fit the "
+				  "instructions of %s, so another build was recorded; "
+				  "name that one with -x, or record again",
+				  percent(unfit_branches, total), image->path);
 	if (!kept)
-		return diag__fail(
-			image->diag, EUNUSABLE,
-			"only interrupts and system calls were recorded in %s; record its own branches with -j any,u",
-			image->path);
+		return diag__fail(image->diag, EUNUSABLE,
+				  "only interrupts and system calls were recorded in %s; "
+				  "record its own branches with -j any,u",
+				  image->path);
 	if (percent(unfit, total) > POOR_FIT_PERCENT)
 		diag__note_at(image->diag, FINDING_POOR_FIT, "%.1f%% in %s", percent(unfit, total),
 			      image->path);

@@ -59,7 +59,7 @@ static inline bool trace__is(const struct trace *trace, const struct stack_entry
 			     u64 marked_end)
 {
 	return trace->marked_end == marked_end && trace->from == entry->from &&
-	       trace->to == entry->to;
+		trace->to == entry->to;
 }
 
 static noinline struct trace *counts__findnew(struct counts *counts,
@@ -100,8 +100,8 @@ int counts__add_stack(struct counts *counts, const struct stack *stack)
 
 	for (size_t i = 0; i < nr; i++) {
 		u64 end = likely(i && stack->has_ranges) ?
-				  marked_end_of(&entries[i], &entries[i - 1]) :
-				  BINARY_NONE;
+			marked_end_of(&entries[i], &entries[i - 1]) :
+			BINARY_NONE;
 
 		ends[i] = i < 2 ? end | TRACE_NEWEST : end;
 		probed[i] = counts->slots[first_slot(entries[i].from, entries[i].to, ends[i],

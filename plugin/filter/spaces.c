@@ -138,7 +138,7 @@ static int process__restart(struct process *process, const struct process *paren
 	if (parent == process)
 		return 0;
 	return maps__clear(&process->maps, time) ?:
-		       (parent ? maps__inherit(&process->maps, &parent->maps, time) : 0);
+		(parent ? maps__inherit(&process->maps, &parent->maps, time) : 0);
 }
 
 static int spaces__change(struct spaces *spaces, struct process *process,

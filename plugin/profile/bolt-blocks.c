@@ -48,7 +48,7 @@ static bool are_parts_of_one(const struct symbol *a, const struct symbol *b)
 	size_t len = symbol__parent_len(a);
 
 	return len == symbol__parent_len(b) && !strncmp(a->name, b->name, len) &&
-	       (a->name[len] || b->name[len]);
+		(a->name[len] || b->name[len]);
 }
 
 /* Whether a jump table of @routine can point to @address. */
@@ -63,7 +63,7 @@ static bool is_case_label(struct code *code, const struct routine *routine, u64 
 
 	other = code__find_routine(code, address);
 	return other && routine->symbol && other->symbol &&
-	       are_parts_of_one(routine->symbol, other->symbol);
+		are_parts_of_one(routine->symbol, other->symbol);
 }
 
 /* Entries are addresses, or 32-bit distances from the table. Returns whether it is a table. */

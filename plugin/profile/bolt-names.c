@@ -39,7 +39,7 @@ static u64 stub_size(struct code *code, const struct section *plt)
 static bool is_plt(const struct section *section)
 {
 	return !strcmp(section->name, ".plt") || !strcmp(section->name, ".plt.got") ||
-	       !strcmp(section->name, ".plt.sec");
+		!strcmp(section->name, ".plt.sec");
 }
 
 static struct bolt_name name_of(const struct symbol *symbol, const char *suffix, u64 start)

@@ -99,11 +99,12 @@ static int fdata__build(struct fdata *fdata)
 	int err;
 
 	err = relocs__load(&fdata->relocs, &checked->code) ?:
-		      bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs);
+		bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs);
 	vec_for_each(trace, &checked->traces) {
 		if (!err && trace->has_branch)
-			err = fdata__add_branch(fdata, trace) ?:
-								fdata__add_continuation(fdata, trace);
+			err = fdata__add_branch(fdata, trace);
+		if (!err && trace->has_branch)
+			err = fdata__add_continuation(fdata, trace);
 	}
 	vec_for_each(routine, &checked->code.routines) {
 		if (!err)
@@ -116,10 +117,10 @@ static int fdata__build(struct fdata *fdata)
 	vec__fold(&fdata->edges, edge__cmp, edge__merge);
 	if (fdata->edges.nr)
 		return checked->code.error;
-	return diag__fail(
-		checked->code.image->diag, EUNUSABLE,
-		"no recorded branch is an edge of a function that %s has a symbol for; do not strip it, and record for longer",
-		checked->code.image->path);
+	return diag__fail(checked->code.image->diag, EUNUSABLE,
+			  "no recorded branch is an edge of a function with a symbol in %s; "
+			  "do not strip it, and record for longer",
+			  checked->code.image->path);
 }
 
 static void fdata__write_address(struct fdata *fdata, u64 address, FILE *out)
@@ -157,10 +158,10 @@ static int bolt_check(const struct image *image)
 {
 	if (image__find_section_by_type(image, SHT_SYMTAB))
 		return 0;
-	return diag__fail(
-		image->diag, EUNUSABLE,
-		"%s has no symbol table, which BOLT needs; name the unstripped binary with -x",
-		image->path);
+	return diag__fail(image->diag, EUNUSABLE,
+			  "%s has no symbol table, which BOLT needs; "
+			  "name the unstripped binary with -x",
+			  image->path);
 }
 
 const struct profile_format bolt_format = {

@@ -99,7 +99,7 @@ static void put_cutoffs(struct encoder *e, u64 total)
 	put(e, ARRAY_SIZE(cutoffs));
 	for (size_t i = 0; i < ARRAY_SIZE(cutoffs); i++) {
 		u64 goal = total / CUTOFF_SCALE * cutoffs[i] +
-			   total % CUTOFF_SCALE * cutoffs[i] / CUTOFF_SCALE;
+			total % CUTOFF_SCALE * cutoffs[i] / CUTOFF_SCALE;
 
 		while (seen < e->counts.nr && (sum < goal || e->counts.at[seen] == count)) {
 			count = e->counts.at[seen++];

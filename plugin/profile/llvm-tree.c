@@ -8,7 +8,7 @@ typedef int (*item_cmp)(const struct llvm_item *a, const struct llvm_item *b);
 static int cmp_sites(const struct llvm_item *a, const struct llvm_item *b)
 {
 	return cmp(a->site.offset, b->site.offset) ?:
-		       cmp(a->site.discriminator, b->site.discriminator);
+		cmp(a->site.discriminator, b->site.discriminator);
 }
 
 static int cmp_sites_then_names(const struct llvm_item *a, const struct llvm_item *b)
@@ -78,9 +78,9 @@ struct llvm_function *llvm_tree__function(struct llvm_tree *tree, struct llvm_fu
 {
 	struct llvm_item key = { .owner = owner, .site = site, .name = name };
 
-	return owner ? llvm_tree__findnew(tree, &owner->inlined, key,
-					  sizeof(struct llvm_function)) :
-		       NULL;
+	return owner ?
+		llvm_tree__findnew(tree, &owner->inlined, key, sizeof(struct llvm_function)) :
+		NULL;
 }
 
 struct llvm_line *llvm_tree__line(struct llvm_tree *tree, struct llvm_function *owner,

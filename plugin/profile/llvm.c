@@ -27,7 +27,7 @@ static struct llvm_site site_of(const struct llvm_profile *profile, const struct
 static bool is_hidden(const struct name *name)
 {
 	return !*name->str || starts_with(name->str, "__cxx_global_var_init") ||
-	       starts_with(name->str, "__tls_init");
+		starts_with(name->str, "__tls_init");
 }
 
 static struct llvm_function *top_level(struct llvm_profile *profile, struct name *name)
@@ -109,7 +109,7 @@ static int add_piece(struct llvm_profile *profile, struct function *function,
 		if (at.line)
 			at.line->item.count = max(at.line->item.count, count * at.copies);
 		more = place__address(&place) + place.insn->size < piece->end &&
-		       code__step(code, &place);
+			code__step(code, &place);
 	}
 	return 0;
 }
@@ -190,9 +190,9 @@ static size_t strip_suffix(const char *name, size_t len, const char *suffix)
 	const char *dot = memrchr(name, '.', len);
 	size_t suffix_len = strlen(suffix), end = dot ? dot + 1 - name : 0;
 
-	return end >= suffix_len && !strncmp(name + end - suffix_len, suffix, suffix_len) ?
-		       end - suffix_len :
-		       len;
+	if (end < suffix_len || strncmp(name + end - suffix_len, suffix, suffix_len))
+		return len;
+	return end - suffix_len;
 }
 
 static bool symbol_names(const struct symbol *symbol, const char *name)
@@ -264,6 +264,23 @@ static int add_call(struct llvm_profile *profile, const struct checked_trace *tr
 	return 0;
 }
 
+static int explain_empty(const struct checked *checked)
+{
+	const struct image *image = checked->code.image;
+
+	vec_for_each(trace, &checked->traces) {
+		if (trace->end != OUTSIDE)
+			return diag__fail(image->diag, EUNUSABLE,
+					  "none of the code that ran in %s has debug information; "
+					  "compile it with -g",
+					  image->path);
+	}
+	return diag__fail(image->diag, EUNUSABLE,
+			  "the branches in %s form no ranges; "
+			  "record every kind of branch, with -b or -j any,u",
+			  image->path);
+}
+
 static int llvm_profile__fill(struct llvm_profile *profile)
 {
 	struct checked *checked = profile->checked;
@@ -273,7 +290,7 @@ static int llvm_profile__fill(struct llvm_profile *profile)
 	profile->flow_sensitive =
 		symbols__find(&checked->code.symbols, "__llvm_fs_discriminator__");
 	err = debuginfo__open(&profile->debuginfo, image) ?:
-		      for_each_hot_routine(profile, add_routine);
+		for_each_hot_routine(profile, add_routine);
 	if (!err)
 		err = for_each_hot_routine(profile, add_cold_clones);
 	vec_for_each(trace, &checked->traces) {
@@ -286,29 +303,17 @@ static int llvm_profile__fill(struct llvm_profile *profile)
 		return err;
 
 	llvm_tree__finish(&profile->tree);
-	if (profile->tree.root.item.count)
-		return 0;
-	vec_for_each(trace, &checked->traces) {
-		if (trace->end != OUTSIDE)
-			return diag__fail(
-				image->diag, EUNUSABLE,
-				"none of the code that ran in %s has debug information; compile it with -g",
-				image->path);
-	}
-	return diag__fail(
-		image->diag, EUNUSABLE,
-		"the branches in %s form no ranges; record every kind of branch, with -b or -j any,u",
-		image->path);
+	return profile->tree.root.item.count ? 0 : explain_empty(checked);
 }
 
 int llvm_profile__check(const struct image *image)
 {
 	/* Its discriminators are probe numbers, and clang would ignore a profile of lines. */
 	if (image__find_section(image, ".pseudo_probe_desc"))
-		return diag__fail(
-			image->diag, EUNUSABLE,
-			"%s has pseudo probes, which are not supported; build without -fpseudo-probe-for-profiling",
-			image->path);
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%s has pseudo probes, which are not supported; "
+				  "build without -fpseudo-probe-for-profiling",
+				  image->path);
 	return debuginfo__check(image);
 }
 

@@ -24,10 +24,10 @@ int profile_format__check(const struct profile_format *format, const struct imag
 	/* Its addresses match neither its old debug information nor the input of the next
 	 * llvm-bolt. */
 	if (image__find_section(image, ".note.bolt_info"))
-		return diag__fail(
-			image->diag, EUNUSABLE,
-			"%s has been rewritten by BOLT; record the binary that went into llvm-bolt",
-			image->path);
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%s has been rewritten by BOLT; "
+				  "record the binary that went into llvm-bolt",
+				  image->path);
 	return format->check ? format->check(image) : 0;
 }
 

@@ -22,12 +22,13 @@ int session__explain_no_branches(struct perf_fdo *fdo)
 		if (diag->findings[causes[i]].count)
 			return diag__fail(
 				diag, EUNUSABLE,
-				"no profile: the recording has no branch stacks to count, only %s; %s",
+				"no profile: the recording has no branch stacks to count, "
+				"only %s; %s",
 				info->cause, info->remedy);
 	}
-	return diag__fail(
-		diag, EUNUSABLE,
-		"no profile: the recording has no samples; record for longer, or with a shorter period (-c)");
+	return diag__fail(diag, EUNUSABLE,
+			  "no profile: the recording has no samples; "
+			  "record for longer, or with a shorter period (-c)");
 }
 
 static bool is_hotter(const struct binary *a, const struct binary *b)
@@ -68,14 +69,17 @@ static int explain_other_build(struct perf_fdo *fdo, const struct binary *named,
 			     theirs = build_id__text(&other->build_id);
 
 	if (other->id_was_recorded)
-		return diag__fail(
-			&fdo->diag, EUNUSABLE,
-			"no profile: %s (build ID %s) is another build than the recorded %s (build ID %s); name that one with -x, or record again",
-			binary__name(named), ours.str, other->path, theirs.str);
-	return diag__fail(
-		&fdo->diag, EUNUSABLE,
-		"no profile: %s (build ID %s) is another build than what is now at the recorded path %s (build ID %s); the recording has no ID, so if that file has changed since, move it away",
-		binary__name(named), ours.str, other->path, theirs.str);
+		return diag__fail(&fdo->diag, EUNUSABLE,
+				  "no profile: %s (build ID %s) is another build "
+				  "than the recorded %s (build ID %s); "
+				  "name that one with -x, or record again",
+				  binary__name(named), ours.str, other->path, theirs.str);
+	return diag__fail(&fdo->diag, EUNUSABLE,
+			  "no profile: %s (build ID %s) is another build than what "
+			  "is now at the recorded path %s (build ID %s); "
+			  "the recording has no ID, so if that file "
+			  "has changed since, move it away",
+			  binary__name(named), ours.str, other->path, theirs.str);
 }
 
 static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
@@ -85,10 +89,11 @@ static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
 		    !strcmp(base_name((*other)->path), base_name(named->path)))
 			return explain_other_build(fdo, named, *other);
 	}
-	return diag__fail(
-		&fdo->diag, EUNUSABLE,
-		"no profile: %s has no samples; the branches are in %s; name the binary that does the work with -x",
-		binary__name(named), list_hottest(fdo, false).str);
+	return diag__fail(&fdo->diag, EUNUSABLE,
+			  "no profile: %s has no samples; "
+			  "the branches are in %s; "
+			  "name the binary that does the work with -x",
+			  binary__name(named), list_hottest(fdo, false).str);
 }
 
 int session__choose_binary(struct perf_fdo *fdo, struct binary **chosen)
@@ -111,8 +116,9 @@ int session__choose_binary(struct perf_fdo *fdo, struct binary **chosen)
 		*chosen = program;
 		return 0;
 	}
-	return diag__fail(
-		&fdo->diag, EUNUSABLE,
-		"no profile: %zu programs have samples; the branches are in %s; name a binary with -x, or use --out-dir",
-		nr_programs, list_hottest(fdo, nr_programs).str);
+	return diag__fail(&fdo->diag, EUNUSABLE,
+			  "no profile: %zu programs have samples; "
+			  "the branches are in %s; "
+			  "name a binary with -x, or use --out-dir",
+			  nr_programs, list_hottest(fdo, nr_programs).str);
 }

@@ -6,8 +6,9 @@ static void write_requested(struct perf_fdo *fdo, struct job *job)
 {
 	vec_for_each(request, &fdo->profiles) {
 		if (!request->impossible)
-			session__defer(fdo, job__write(job, request->format, request->path,
-						       PERF_FDO_LOG_SUMMARY));
+			session__defer(fdo,
+				       job__write(job, request->format, request->path,
+						  PERF_FDO_LOG_SUMMARY));
 	}
 }
 
@@ -48,8 +49,8 @@ enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
 		 grouped(fdo->nr_branches).str);
 	if (session__wants_profiles(fdo)) {
 		err = counts__tally(&fdo->counts, &fdo->binaries) ?
-			      0 :
-			      session__explain_no_branches(fdo);
+			0 :
+			session__explain_no_branches(fdo);
 		session__defer(fdo, err);
 		if (!err)
 			write_profiles(fdo);

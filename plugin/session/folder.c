@@ -72,7 +72,7 @@ static int folder__write(struct folder *folder, struct job *job,
 	if (asprintf(&path, "%s/%s%s", fdo->profile_dir, stem, format->suffix) < 0)
 		return -ENOMEM;
 	err = session__spare_valuables(fdo, path) ?:
-		      job__write(job, format, path, PERF_FDO_LOG_DETAIL);
+		job__write(job, format, path, PERF_FDO_LOG_DETAIL);
 	folder->nr_written += !err;
 	if (err == -EUNUSABLE) {
 		diag__note_at(&fdo->diag, FINDING_BINARY_SKIPPED, "%s", fdo->diag.error);
@@ -112,12 +112,14 @@ void folder__finish(struct folder *folder)
 	}
 
 	if (!*why)
-		why = "all branches are in the kernel or in code that no file backs; record a program with -j any,u";
+		why = "all branches are in the kernel or in code that no file backs; "
+		      "record a program with -j any,u";
 	if (folder->nr_written)
 		log_line(&fdo->host, PERF_FDO_LOG_SUMMARY, "wrote %s profile%s in %s",
 			 grouped(folder->nr_written).str, folder->nr_written == 1 ? "" : "s",
 			 fdo->profile_dir);
 	else if (!fdo->deferred)
-		session__defer(fdo, diag__fail(&fdo->diag, EUNUSABLE, "no profile in %s: %s",
-					       fdo->profile_dir, why));
+		session__defer(fdo,
+			       diag__fail(&fdo->diag, EUNUSABLE, "no profile in %s: %s",
+					  fdo->profile_dir, why));
 }

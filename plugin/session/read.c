@@ -39,7 +39,7 @@ static int pass__sample(struct pass *pass, const struct sample *sample)
 	if (!session__wants_profiles(fdo))
 		return 0;
 	return stack__build(&pass->stack, sample, &pass->spaces, &fdo->diag) ?:
-		       counts__add_stack(&fdo->counts, &pass->stack);
+		counts__add_stack(&fdo->counts, &pass->stack);
 }
 
 static int pass__record(void *ctx, const struct record *record, const struct sample *sample)

@@ -71,8 +71,8 @@ void session__defer(struct perf_fdo *fdo, int err)
 int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller)
 {
 	return fdo->step == step ?
-		       0 :
-		       diag__fail(&fdo->diag, EINVAL, "%s() was called out of turn", caller);
+		0 :
+		diag__fail(&fdo->diag, EINVAL, "%s() was called out of turn", caller);
 }
 
 /* Replaces *@copy with a copy of @path. */
@@ -103,8 +103,9 @@ static int find_format(struct perf_fdo *fdo, const char *name, const struct prof
 
 enum perf_fdo_status perf_fdo__add_binary(struct perf_fdo *fdo, const char *path)
 {
-	return session__report(fdo, session__expect(fdo, STEP_SETUP, __func__) ?:
-					    binaries__add_named(&fdo->binaries, path));
+	int err = session__expect(fdo, STEP_SETUP, __func__);
+
+	return session__report(fdo, err ?: binaries__add_named(&fdo->binaries, path));
 }
 
 enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *name, const char *path)
@@ -179,9 +180,9 @@ int session__spare_valuables(struct perf_fdo *fdo, const char *path)
 		what = "a binary (those are named with -x)";
 	else if (path != fdo->stream_path && outfile__would_replace_magic(path, "PERFILE2"))
 		what = "a recording (those are named with -i)";
-	return what ? diag__fail(&fdo->diag, EINVAL, "will not replace %s, which is %s", path,
-				 what) :
-		      0;
+	return what ?
+		diag__fail(&fdo->diag, EINVAL, "will not replace %s, which is %s", path, what) :
+		0;
 }
 
 static int check_output(struct perf_fdo *fdo, const char *path)

@@ -109,7 +109,7 @@ static bool find_program(struct words *command)
 			return false;
 		if (image__read(&image, command->items[0]))
 			return !(image.stat.st_mode & (S_ISUID | S_ISGID)) &&
-			       (!image.interpreter[0] || !access(image.interpreter, R_OK));
+				(!image.interpreter[0] || !access(image.interpreter, R_OK));
 		if (!add_interpreter(command))
 			return false;
 	}

@@ -97,7 +97,7 @@ void record__mmap(struct record *record, struct task_id task, const struct mappi
 const char *record__mmap_path(const struct record *record)
 {
 	return (const char *)record->bytes + sizeof(record->header) + sizeof(struct task_id) +
-	       sizeof(struct mapping);
+		sizeof(struct mapping);
 }
 
 static void record__task(struct record *record, uint32_t type, struct task_id task,

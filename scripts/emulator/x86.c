@@ -55,7 +55,7 @@ bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code
 	switch (code[0]) {
 	case 0x0f:
 		return size > 1 && (code[1] & 0xf0) == 0x80 &&
-		       decode_direct(branch, BRANCH_CONDITIONAL, code + 2, size - 2);
+			decode_direct(branch, BRANCH_CONDITIONAL, code + 2, size - 2);
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3: /* the loop family and jrcxz */
 		return decode_direct(branch, BRANCH_CONDITIONAL, code + 1, size - 1);

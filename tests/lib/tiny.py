@@ -7,7 +7,6 @@ Tests read pre-aggregated BOLT profiles, which show the counts with nothing infe
 
 import atexit
 import os
-import re
 import shutil
 import struct
 import tempfile
@@ -42,8 +41,7 @@ class Program:
         self.path = path
         symbols = (line.split() for line in tools.run("nm", path).stdout.splitlines())
         self.labels = {name: int(value, 16) for value, kind, name in symbols if kind in "tT"}
-        found = re.search(r"Build ID: (\w+)", tools.run("readelf", "-n", path).stdout)
-        self.build_id = bytes.fromhex(found[1]) if found else None
+        self.build_id = tools.build_id(path)
 
     def code_segments(self):
         """The (offset, address, size) of each."""

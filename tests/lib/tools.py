@@ -5,6 +5,7 @@ PERF_FDO_BUILD names the build folder, and LLVM_BIN the folder of the LLVM 22 to
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -69,6 +70,12 @@ def run(*args, status=0, timeout=120, text=True, **options):
 def perf_fdo(*args, **options):
     """Run perf-fdo as run() does. Its absence is a failure, never a skip."""
     return run(PERF_FDO, *args, **options)
+
+
+def build_id(path):
+    """A binary's build ID in bytes, or None."""
+    found = re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)
+    return bytes.fromhex(found[1]) if found else None
 
 
 def emulate(*command, output=None, depth=None, period=None, max_samples=None, stats=None,
