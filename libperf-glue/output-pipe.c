@@ -44,12 +44,18 @@ static bool is_for_files(enum feature feature, struct cursor bytes)
 		feature == FEATURE_DIR_FORMAT || !bytes.left;
 }
 
-/* In a file perf skips the features it does not know, but in a pipe they are fatal. */
+/*
+ * In a file perf 6.1 skips the features it does not know, but in a pipe they are fatal. A perf
+ * that has more warns about the old end marker instead, and both can do without one.
+ */
 static void write_features(struct output *output, const struct features *features)
 {
+	bool from_newer_perf = false;
+
 	for (int feature = 0; feature < NR_FEATURES; feature++) {
 		struct cursor bytes = features__bytes(features, feature);
 
+		from_newer_perf |= feature >= FEATURE_END_6_1 && features->section[feature].present;
 		if (is_for_files(feature, bytes))
 			continue;
 		if (feature >= FEATURE_END_6_1 || sizeof(u64) + bytes.left > MAX_BODY)
@@ -58,7 +64,8 @@ static void write_features(struct output *output, const struct features *feature
 		else
 			write_feature(output, feature, bytes);
 	}
-	write_feature(output, FEATURE_END_6_1, (struct cursor){});
+	if (!from_newer_perf)
+		write_feature(output, FEATURE_END_6_1, (struct cursor){});
 }
 
 static void write_tracing_data(struct output *output, struct cursor bytes)

@@ -109,6 +109,15 @@ class Passing(Filter):
             data = self.filter(data, to=to)
             self.assert_traces(data, laps(3), layouts=["file"])
 
+    def test_pipe_from_a_newer_file_suits_old_and_new_perf(self):
+        """perf 6.1 refuses feature 33, and perf 7.3 takes 6.1's end marker for a damaged one."""
+        marker = record(Type.FEATURE, words(Feature.END))
+        self.assertIn(marker, self.filter(self.recording))
+        self.recording.features[33] = words(1)
+        data = self.filter(self.recording)
+        self.assertNotIn(marker, data)
+        self.assertNotIn(33, stream.parse(data).features)
+
     def test_event_announced_late_reaches_the_file(self):
         late = Event(USUAL | Sample.IDENTIFIER | Sample.CALLCHAIN, ids=(9,), size=136)
         self.recording.add(record(Type.ATTR, late.attr() + words(9)))

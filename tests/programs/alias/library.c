@@ -5,10 +5,8 @@ static int total;
 
 static void step_inside(void)
 {
-	/* BOLT takes the prefix for the last instruction of this block. */
-	if (total & 1)
-		__atomic_add_fetch(&total, 2, __ATOMIC_SEQ_CST);
-	total++;
+	/* To BOLT, the last instruction of the skipped block starts after the prefix. */
+	__asm__("testl $1, %0; jz 1f; lock addl $2, %0; 1: incl %0" : "+m"(total));
 }
 
 void step(void) __attribute__((alias("step_inside")));
