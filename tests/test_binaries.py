@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The forms that a binary and its debug information come in."""
 
+import os
 import subprocess
 
 from lib import builds, profiles, tiny, tools
@@ -59,6 +60,36 @@ class DebugInformation(tools.TestCase):
         tools.require(tools.LLVM_BOLT)
         tools.run(tools.LLVM_BOLT, self.plain.binary, "-o", self.binary)
         self.assertIn("rewritten by BOLT", self.convert(status=3))
+
+
+class Prefetch(tools.TestCase):
+    """With a long input and a processor to spare, a second thread reads the binary ahead."""
+
+    def convert(self, build, binary, cpus):
+        outputs = self.tmp / "afdo", self.tmp / "fdata"
+        result = tools.perf_fdo("convert", "-v", *["-i", build.recording] * 30, "-x", binary,
+                                "--llvm", outputs[0], "--bolt", outputs[1],
+                                preexec_fn=lambda: os.sched_setaffinity(0, cpus))
+        return result.stderr, *(path.read_bytes() for path in outputs)
+
+    def assert_same_on_one_processor(self, build, binary):
+        cpus = sorted(os.sched_getaffinity(0))
+        if len(cpus) < 2:
+            self.skipTest("there is only one processor")
+        alone = self.convert(build, binary, cpus[:1])
+        self.assertTrue(self.convert(build, binary, cpus) == alone)
+        return alone[0]
+
+    def test_changes_no_byte(self):
+        build = builds.build("cxx_clang")
+        self.assert_same_on_one_processor(build, build.binary)
+
+    def test_changes_no_finding_when_a_unit_is_bad(self):
+        build, binary = builds.build("cxx_clang"), self.tmp / "program"
+        build.compile(binary, f"-Wl,--build-id=0x{tools.build_id(build.binary).hex()}",
+                      "-gsplit-dwarf")
+        next(self.tmp.glob("*containers.dwo")).unlink()
+        self.assertIn("[bad-dwarf]", self.assert_same_on_one_processor(build, binary))
 
 
 class Overwritten(tiny.TestCase):

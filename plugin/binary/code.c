@@ -38,10 +38,13 @@ static int code__split_section(struct code *code, const struct section *section)
 	return 0;
 }
 
-int code__init(struct code *code, const struct image *image)
+struct code *code__new(const struct image *image)
 {
+	struct code *code = malloc(sizeof(*code));
 	int err;
 
+	if (!code)
+		return NULL;
 	*code = (struct code){ .image = image, .arch = arch__of(&image->ehdr) };
 	err = symbols__load(&code->symbols, image);
 
@@ -52,17 +55,23 @@ int code__init(struct code *code, const struct image *image)
 		if (!err && section->is_code && !overlaps)
 			err = code__split_section(code, section);
 	}
-	return err;
+	if (!err)
+		return code;
+	code__delete(code);
+	return NULL;
 }
 
-void code__exit(struct code *code)
+void code__delete(struct code *code)
 {
+	if (!code)
+		return;
 	vec_for_each(routine, &code->routines) {
 		free(routine->insns);
 		free(routine->index);
 	}
 	vec__free(&code->routines);
 	symbols__exit(&code->symbols);
+	free(code);
 }
 
 static int routine__index(struct routine *routine, const struct insn *insns, size_t nr)
@@ -112,6 +121,8 @@ struct routine *code__find_routine(struct code *code, u64 address)
 
 	if (*recent && routine__holds(*recent, address))
 		return *recent;
+	if (!code->routines.nr || address >= vec__last(&code->routines)->end)
+		return NULL;
 	routine = vec__floor(&code->routines, start, address);
 	if (!routine || !routine__holds(routine, address))
 		return NULL;

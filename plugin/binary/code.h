@@ -39,9 +39,9 @@ struct place {
 	const struct insn *insn;
 };
 
-/* @image must have passed image__check_code(). code__exit() is due even after a failure. */
-int code__init(struct code *code, const struct image *image);
-void code__exit(struct code *code);
+/* @image must have passed image__check_code(). NULL if memory is short. */
+struct code *code__new(const struct image *image);
+void code__delete(struct code *code);
 
 /* The routine that holds @address, or NULL. Only code__routine_at() decodes it. */
 struct routine *code__find_routine(struct code *code, u64 address);

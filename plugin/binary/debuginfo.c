@@ -21,6 +21,7 @@ enum unit_state {
 struct unit {
 	Dwarf_Die die;
 	enum unit_state state;
+	bool asked;
 	struct lines lines;
 	vec(struct function *) functions;
 	extent_map map;
@@ -33,6 +34,8 @@ struct debuginfo {
 	vec(struct unit *) units;
 	extent_map map;
 	struct origins origins;
+	const char *damage; /* libdw's word on why not all units could be listed */
+	size_t nr_bad_units;
 	int error;
 };
 
@@ -170,26 +173,18 @@ static int unit__read_more(struct unit *unit, const struct debuginfo *debuginfo)
 
 static void debuginfo__give_up(struct debuginfo *debuginfo, struct unit *unit, int err)
 {
-	const struct image *image = debuginfo->image;
-
 	if (err == -ENOMEM)
 		debuginfo->error = err;
-	else
-		diag__note_at(image->diag, FINDING_BAD_DWARF,
-			      "%s at offset %#" PRIx64 " of .debug_info", image->path,
-			      (u64)dwarf_dieoffset(&unit->die));
+	debuginfo->nr_bad_units++;
 	unit->state = UNIT_BAD;
 	unit->map.nr = 0;
 }
 
-struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address)
+static struct function *debuginfo__find(struct debuginfo *debuginfo, struct unit *unit, u64 address)
 {
-	struct unit *unit = extent_map__find(&debuginfo->map, address);
 	struct function *function = NULL;
 	int err = 0;
 
-	if (!unit)
-		return NULL;
 	while (!err && !(function = extent_map__find(&unit->map, address)) &&
 	       unit->state < UNIT_SEARCHED)
 		err = unit__read_more(unit, debuginfo);
@@ -203,11 +198,30 @@ struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address
 	return function && *function->name->str ? function : NULL;
 }
 
-bool debuginfo__has_read(const struct debuginfo *debuginfo, u64 address)
+struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address)
+{
+	struct unit *unit = extent_map__find(&debuginfo->map, address);
+
+	if (!unit)
+		return NULL;
+	unit->asked = true;
+	return debuginfo__find(debuginfo, unit, address);
+}
+
+bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address)
 {
 	const struct unit *unit = extent_map__find(&debuginfo->map, address);
 
-	return unit && unit->state != UNIT_UNREAD;
+	return unit && unit->asked;
+}
+
+bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address)
+{
+	struct unit *unit = extent_map__find(&debuginfo->map, address);
+
+	if (unit)
+		debuginfo__find(debuginfo, unit, address);
+	return !debuginfo->nr_bad_units;
 }
 
 static int debuginfo__list_units(struct debuginfo *debuginfo)
@@ -235,8 +249,7 @@ static int debuginfo__list_units(struct debuginfo *debuginfo)
 			debuginfo__give_up(debuginfo, unit, err);
 	}
 	if (ret < 0)
-		diag__note_at(image->diag, FINDING_BAD_DWARF, "%s: %s", image->path,
-			      dwarf_errmsg(-1));
+		debuginfo->damage = dwarf_errmsg(-1);
 	extent_map__settle(&debuginfo->map);
 	return debuginfo->error;
 }
@@ -271,28 +284,48 @@ int debuginfo__check(const struct image *image)
 	return 0;
 }
 
-int debuginfo__open(struct debuginfo **result, const struct image *image)
+struct debuginfo *debuginfo__new(const struct image *image)
 {
 	struct debuginfo *debuginfo = calloc(1, sizeof(*debuginfo));
 
-	*result = debuginfo;
 	if (!debuginfo)
-		return -ENOMEM;
+		return NULL;
 	debuginfo->image = image;
 	debuginfo->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	if (!debuginfo->dwarf)
-		return diag__fail(image->diag, EUNUSABLE,
-				  "cannot read the debug information of %s: %s; rebuild it with -g",
-				  image->path, dwarf_errmsg(-1));
+	if (!debuginfo->dwarf) {
+		debuginfo->damage = dwarf_errmsg(-1);
+		return debuginfo;
+	}
 
 	/* libdw has decompressed the section by now. */
 	debuginfo->line_section = elf_section_bytes(find_debug_section(image, "line"));
-	return debuginfo__list_units(debuginfo);
+	if (!debuginfo__list_units(debuginfo))
+		return debuginfo;
+	debuginfo__delete(debuginfo);
+	return NULL;
 }
 
-int debuginfo__error(const struct debuginfo *debuginfo)
+int debuginfo__report(const struct debuginfo *debuginfo)
 {
-	return debuginfo->error;
+	const struct image *image = debuginfo->image;
+
+	if (debuginfo->error)
+		return debuginfo->error;
+	if (debuginfo->damage && !debuginfo->units.nr)
+		return diag__fail(image->diag, EUNUSABLE,
+				  "cannot read the debug information of %s: %s; rebuild it with -g",
+				  image->path, debuginfo->damage);
+	if (debuginfo->damage)
+		diag__note_at(image->diag, FINDING_BAD_DWARF, "%s: %s", image->path,
+			      debuginfo->damage);
+
+	vec_for_each(unit, &debuginfo->units) {
+		if ((*unit)->state == UNIT_BAD)
+			diag__note_at(image->diag, FINDING_BAD_DWARF,
+				      "%s at offset %#" PRIx64 " of .debug_info", image->path,
+				      (u64)dwarf_dieoffset(&(*unit)->die));
+	}
+	return 0;
 }
 
 static void unit__delete(struct unit *unit)
@@ -305,7 +338,7 @@ static void unit__delete(struct unit *unit)
 	free(unit);
 }
 
-void debuginfo__close(struct debuginfo *debuginfo)
+void debuginfo__delete(struct debuginfo *debuginfo)
 {
 	if (!debuginfo)
 		return;

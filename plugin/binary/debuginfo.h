@@ -16,17 +16,20 @@ struct debuginfo;
 /* Fails with -EUNUSABLE if @image has no DWARF that libdw can read. */
 int debuginfo__check(const struct image *image);
 
-/* debuginfo__close() is due even after a failure. */
-int debuginfo__open(struct debuginfo **debuginfo, const struct image *image);
-
-/* Returns -ENOMEM if a lookup found nothing only for lack of memory. */
-int debuginfo__error(const struct debuginfo *debuginfo);
-void debuginfo__close(struct debuginfo *debuginfo);
+/* NULL if memory is short. */
+struct debuginfo *debuginfo__new(const struct image *image);
+void debuginfo__delete(struct debuginfo *debuginfo);
 
 /* The function that holds @address, or NULL. */
 struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address);
 
-/* Whether the unit that holds @address has been read already. */
-bool debuginfo__has_read(const struct debuginfo *debuginfo, u64 address);
+/* Whether a function has been asked for in the unit that holds @address. */
+bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address);
+
+/* Reads what asking for @address would, without asking. Returns false once anything has failed. */
+bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address);
+
+/* Lookups keep their failures to themselves until this turns them into findings or an error. */
+int debuginfo__report(const struct debuginfo *debuginfo);
 
 #endif

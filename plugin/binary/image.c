@@ -164,8 +164,7 @@ void image__close(struct image *image)
 	free(image);
 }
 
-/* A recording can take hours, and reading a mapped file that was cut since ends in SIGBUS. */
-static bool image__was_resized(const struct image *image)
+bool image__was_resized(const struct image *image)
 {
 	struct stat now;
 

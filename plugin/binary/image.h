@@ -39,6 +39,9 @@ struct image {
 int image__open(struct image **image, const char *path, struct diag *diag);
 void image__close(struct image *image);
 
+/* A recording can take hours, and reading a mapped file that was cut since ends in SIGBUS. */
+bool image__was_resized(const struct image *image);
+
 /* Fails with -EUNUSABLE unless the file holds user code that can be decoded. */
 int image__check_code(const struct image *image);
 

@@ -164,20 +164,31 @@ void lines__exit(struct lines *lines)
 	vec__free(&lines->sequences);
 }
 
-struct line_span lines__at(const struct lines *lines, u64 address)
+void lines__advance(const struct lines *lines, struct line_span *span, u64 address)
 {
-	const struct line_sequence *sequence = vec__floor(&lines->sequences, start, address);
-	const struct line_row *rows = sequence ? &lines->rows.at[sequence->first_row] : NULL;
-	size_t nr;
+	const struct line_sequence *sequence = span->sequence;
+	size_t nr = span->nr_rows_passed;
+	const struct line_row *rows;
 
+	if (!sequence || address >= sequence->end) {
+		sequence = vec__floor(&lines->sequences, start, address);
+		nr = 0;
+	}
+	*span = (struct line_span){};
 	if (!sequence || address >= sequence->end)
-		return (struct line_span){};
-	nr = count_up_to(rows, sequence->nr_rows, address, address);
+		return;
+
+	rows = &lines->rows.at[sequence->first_row];
 	if (!nr)
-		return (struct line_span){};
-	return (struct line_span){
-		.line = rows[nr - 1].line,
-		.discriminator = rows[nr - 1].discriminator,
-		.end = nr < sequence->nr_rows ? rows[nr].address : sequence->end,
-	};
+		nr = count_up_to(rows, sequence->nr_rows, address, address);
+	while (nr < sequence->nr_rows && rows[nr].address <= address)
+		nr++;
+	if (!nr)
+		return;
+
+	span->line = rows[nr - 1].line;
+	span->discriminator = rows[nr - 1].discriminator;
+	span->end = nr < sequence->nr_rows ? rows[nr].address : sequence->end;
+	span->sequence = sequence;
+	span->nr_rows_passed = nr;
 }

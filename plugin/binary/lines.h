@@ -21,10 +21,13 @@ struct line_sequence {
 	size_t first_row, nr_rows;
 };
 
+/* The row that holds for an address. All is zero where the table says nothing. */
 struct line_span {
 	u32 line;
 	u32 discriminator;
-	u64 end; /* of the addresses that they hold for */
+	u64 end; /* of the addresses that it holds for */
+	const struct line_sequence *sequence;
+	size_t nr_rows_passed;
 };
 
 struct lines {
@@ -36,7 +39,7 @@ struct lines {
 int lines__load(struct lines *lines, struct cursor table, const struct image *image);
 void lines__exit(struct lines *lines);
 
-/* All zeros where the table says nothing. */
-struct line_span lines__at(const struct lines *lines, u64 address);
+/* Moves @span, which is zeroed or at a lower address, to @address. */
+void lines__advance(const struct lines *lines, struct line_span *span, u64 address);
 
 #endif

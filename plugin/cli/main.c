@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,6 +43,8 @@ static int run_command(const struct command *command, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	plug_standard_fds();
+	/* A second arena would take 64 MiB of address space, which ulimit -v counts. */
+	mallopt(M_ARENA_MAX, 1);
 	if (argc < 2) {
 		print_help(stderr);
 		return PERF_FDO_BAD_USAGE;

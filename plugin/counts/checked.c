@@ -42,7 +42,7 @@ static void checked__fold(struct checked *checked)
 
 static int checked__add(struct checked *checked, const struct trace *trace, u32 binary)
 {
-	const struct image *image = checked->code.image;
+	const struct image *image = checked->code->image;
 	u32 source = location__binary(trace->from), target = location__binary(trace->to);
 	u64 from = address_of(image, binary, trace->from);
 	u64 to = address_of(image, binary, trace->to);
@@ -73,14 +73,14 @@ static int checked__gather(struct checked *checked, const struct counts *counts,
 /* Returns false if any part of @trace had to go. */
 static bool checked__judge(struct checked *checked, struct checked_trace *trace)
 {
-	struct diag *diag = checked->code.image->diag;
+	struct diag *diag = checked->code->image->diag;
 	bool fits = true;
 
-	if (trace->has_branch && !branch_fits(&checked->code, trace->from, trace->to)) {
+	if (trace->has_branch && !branch_fits(checked->code, trace->from, trace->to)) {
 		diag__note(diag, FINDING_UNFIT_BRANCH, trace->count);
 		trace->has_branch = fits = false;
 	}
-	if (trace->end != OUTSIDE && !range_fits(&checked->code, trace->to, trace->end)) {
+	if (trace->end != OUTSIDE && !range_fits(checked->code, trace->to, trace->end)) {
 		diag__note(diag, FINDING_UNFIT_RANGE, trace->count);
 		trace->end = OUTSIDE;
 		fits = false;
@@ -90,7 +90,7 @@ static bool checked__judge(struct checked *checked, struct checked_trace *trace)
 
 static int checked__judge_all(struct checked *checked)
 {
-	const struct image *image = checked->code.image;
+	const struct image *image = checked->code->image;
 	u64 total = 0, unfit_branches = 0, unfit = 0;
 	size_t kept = 0;
 
@@ -106,8 +106,8 @@ static int checked__judge_all(struct checked *checked)
 			checked->traces.at[kept++] = *trace;
 	}
 	checked->traces.nr = kept;
-	if (checked->code.error)
-		return checked->code.error;
+	if (checked->code->error)
+		return checked->code->error;
 	if (unfit)
 		checked__fold(checked);
 
@@ -131,7 +131,7 @@ static int checked__judge_all(struct checked *checked)
 static struct insn_count *checked__count_at(struct checked *checked, const struct place *place)
 {
 	struct insn_count **counts =
-		&checked->by_routine[place->routine - checked->code.routines.at];
+		&checked->by_routine[place->routine - checked->code->routines.at];
 
 	if (!*counts) {
 		*counts = calloc(place->routine->nr_insns, sizeof(**counts));
@@ -147,10 +147,10 @@ static int checked__cover(struct checked *checked, const struct checked_trace *t
 	struct insn_count *count;
 	struct place place;
 
-	if (trace->has_branch && code__locate(&checked->code, trace->from, &place) &&
+	if (trace->has_branch && code__locate(checked->code, trace->from, &place) &&
 	    !checked__count_at(checked, &place))
 		return -ENOMEM;
-	if (!code__locate(&checked->code, trace->to, &place))
+	if (!code__locate(checked->code, trace->to, &place))
 		return 0;
 	count = checked__count_at(checked, &place);
 
@@ -158,7 +158,7 @@ static int checked__cover(struct checked *checked, const struct checked_trace *t
 		count->executed += trace->count;
 		if (place__address(&place) != trace->to)
 			count->fallen_into += trace->count;
-		if (place__address(&place) == trace->end || !code__step(&checked->code, &place))
+		if (place__address(&place) == trace->end || !code__step(checked->code, &place))
 			break;
 		count = checked__count_at(checked, &place);
 	}
@@ -166,18 +166,16 @@ static int checked__cover(struct checked *checked, const struct checked_trace *t
 }
 
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,
-		  const struct image *image)
+		  struct code *code)
 {
 	int err;
 
-	*checked = (struct checked){};
-	err = code__init(&checked->code, image) ?: checked__gather(checked, counts, binary);
-	if (!err)
-		err = checked__judge_all(checked);
+	*checked = (struct checked){ code };
+	err = checked__gather(checked, counts, binary) ?: checked__judge_all(checked);
 	if (err)
 		return err;
 
-	checked->by_routine = calloc(checked->code.routines.nr + 1, sizeof(struct insn_count *));
+	checked->by_routine = calloc(checked->code->routines.nr + 1, sizeof(struct insn_count *));
 	if (!checked->by_routine)
 		return -ENOMEM;
 	vec_for_each(trace, &checked->traces) {
@@ -189,9 +187,8 @@ int checked__init(struct checked *checked, const struct counts *counts, u32 bina
 
 void checked__exit(struct checked *checked)
 {
-	for (size_t i = 0; checked->by_routine && i < checked->code.routines.nr; i++)
+	for (size_t i = 0; checked->by_routine && i < checked->code->routines.nr; i++)
 		free(checked->by_routine[i]);
 	free(checked->by_routine);
 	vec__free(&checked->traces);
-	code__exit(&checked->code);
 }

@@ -22,25 +22,25 @@ struct insn_count {
 };
 
 struct checked {
-	struct code code;
+	struct code *code;
 	vec(struct checked_trace) traces; /* distinct, by address */
 	struct insn_count **by_routine; /* NULL for a routine that no trace touched */
 	size_t nr_routines_hit;
 };
 
 /*
- * Fails with -EUNUSABLE if no trace is left, or so few fit that @image must be another build.
+ * Fails with -EUNUSABLE if no trace is left, or so few fit that @code must be of another build.
  * checked__exit() is due even after a failure.
  */
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,
-		  const struct image *image);
+		  struct code *code);
 void checked__exit(struct checked *checked);
 
 /* One count for each of the routine's instructions, or NULL. */
 static inline const struct insn_count *checked__counts_of(const struct checked *checked,
 							  const struct routine *routine)
 {
-	return checked->by_routine[routine - checked->code.routines.at];
+	return checked->by_routine[routine - checked->code->routines.at];
 }
 
 static inline u64 checked__executed(const struct checked *checked, const struct place *place)

@@ -10,7 +10,8 @@
  *   4. perf_fdo__finish(), which writes the profiles
  *
  * The library has no global state, never prints and never exits. It tells its host what happened
- * through the log callback. Strings that are passed in are copied.
+ * through the log callback. Strings that are passed in are copied. While it reads, a session may
+ * run one more thread, which takes no signals and calls no callbacks.
  */
 #ifndef PERF_FDO_H
 #define PERF_FDO_H

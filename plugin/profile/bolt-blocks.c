@@ -3,7 +3,7 @@
 
 static void bolt_blocks__mark(struct bolt_blocks *blocks, u64 address)
 {
-	struct code *code = &blocks->checked->code;
+	struct code *code = blocks->checked->code;
 	const struct routine *routine = code__find_routine(code, address);
 	bool *starts = routine ? blocks->by_routine[routine - code->routines.at] : NULL;
 	const struct insn *insn = starts ? routine__insn_at(routine, address) : NULL;
@@ -70,7 +70,7 @@ static bool is_case_label(struct code *code, const struct routine *routine, u64 
 static bool mark_table(struct bolt_blocks *blocks, const struct routine *routine, u64 table,
 		       u64 limit, bool relative)
 {
-	struct code *code = &blocks->checked->code;
+	struct code *code = blocks->checked->code;
 	struct cursor bytes = image__bytes_at(code->image, table);
 	u64 first = 0;
 	size_t nr;
@@ -138,7 +138,7 @@ static int mark_targets(struct bolt_blocks *blocks, const struct routine *routin
 
 static void mark_inner_symbols(struct bolt_blocks *blocks, const struct routine *routine)
 {
-	const struct symbols *symbols = &blocks->checked->code.symbols;
+	const struct symbols *symbols = &blocks->checked->code->symbols;
 	size_t i = count_up_to(symbols->list.at, symbols->list.nr, address, routine->start);
 
 	for (; i < symbols->list.nr && symbols->list.at[i].address < routine->end; i++)
@@ -147,7 +147,7 @@ static void mark_inner_symbols(struct bolt_blocks *blocks, const struct routine 
 
 static int mark_routine(struct bolt_blocks *blocks, const struct routine *routine, bool *starts)
 {
-	struct code *code = &blocks->checked->code;
+	struct code *code = blocks->checked->code;
 
 	mark_after_conditions(routine, starts);
 	mark_inner_symbols(blocks, routine);
@@ -172,7 +172,7 @@ static void mark_recorded_targets(struct bolt_blocks *blocks)
 		struct place source;
 
 		if (trace->has_branch &&
-		    code__locate(&blocks->checked->code, trace->from, &source) &&
+		    code__locate(blocks->checked->code, trace->from, &source) &&
 		    source.insn->kind != INSN_RETURN &&
 		    (insn__is_direct(source.insn) || routine__holds(source.routine, trace->to)))
 			bolt_blocks__mark(blocks, trace->to);
@@ -195,9 +195,9 @@ static bool has_blocks(const struct routine *routine, bool has_relocs)
 int bolt_blocks__init(struct bolt_blocks *blocks, struct checked *checked,
 		      const struct relocs *relocs)
 {
-	const struct routine *routines = checked->code.routines.at;
-	size_t nr = checked->code.routines.nr;
-	bool has_relocs = image__find_section(checked->code.image, ".rela.text");
+	const struct routine *routines = checked->code->routines.at;
+	size_t nr = checked->code->routines.nr;
+	bool has_relocs = image__find_section(checked->code->image, ".rela.text");
 
 	*blocks = (struct bolt_blocks){ checked, calloc(nr + 1, sizeof(bool *)) };
 	if (!blocks->by_routine)
@@ -219,12 +219,12 @@ int bolt_blocks__init(struct bolt_blocks *blocks, struct checked *checked,
 	vec_for_each(label, &relocs->labels)
 		bolt_blocks__mark(blocks, *label);
 	mark_recorded_targets(blocks);
-	return checked->code.error;
+	return checked->code->error;
 }
 
 void bolt_blocks__exit(struct bolt_blocks *blocks)
 {
-	for (size_t i = 0; blocks->by_routine && i < blocks->checked->code.routines.nr; i++)
+	for (size_t i = 0; blocks->by_routine && i < blocks->checked->code->routines.nr; i++)
 		free(blocks->by_routine[i]);
 	free(blocks->by_routine);
 }

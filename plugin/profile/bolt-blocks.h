@@ -22,7 +22,7 @@ void bolt_blocks__exit(struct bolt_blocks *blocks);
 static inline const bool *bolt_blocks__starts(const struct bolt_blocks *blocks,
 					      const struct routine *routine)
 {
-	return blocks->by_routine[routine - blocks->checked->code.routines.at];
+	return blocks->by_routine[routine - blocks->checked->code->routines.at];
 }
 
 #endif

@@ -20,8 +20,8 @@ static u64 fdata__known_address(struct fdata *fdata, u64 address)
 {
 	struct bolt_name name;
 
-	return bolt_name__find(&name, &fdata->checked->code, &fdata->relocs, address) ? address :
-											OUTSIDE;
+	return bolt_name__find(&name, fdata->checked->code, &fdata->relocs, address) ? address :
+										       OUTSIDE;
 }
 
 static int fdata__add_branch(struct fdata *fdata, const struct checked_trace *trace)
@@ -33,7 +33,7 @@ static int fdata__add_branch(struct fdata *fdata, const struct checked_trace *tr
 	if (from == OUTSIDE && to == OUTSIDE)
 		return 0;
 	/* BOLT infers returns from calls. */
-	if (code__locate(&fdata->checked->code, from, &source) && source.insn->kind == INSN_RETURN)
+	if (code__locate(fdata->checked->code, from, &source) && source.insn->kind == INSN_RETURN)
 		return 0;
 	return vec__push(&fdata->edges, from, to, trace->count, trace->mispredicts);
 }
@@ -57,7 +57,7 @@ static int fdata__add_fall_throughs(struct fdata *fdata, const struct routine *r
 /* When a call is the last instruction of its block, the return is what falls into the next. */
 static int fdata__add_continuation(struct fdata *fdata, const struct checked_trace *trace)
 {
-	struct code *code = &fdata->checked->code;
+	struct code *code = fdata->checked->code;
 	struct place source, target;
 	const struct insn *call;
 	const bool *starts;
@@ -98,7 +98,7 @@ static int fdata__build(struct fdata *fdata)
 	struct checked *checked = fdata->checked;
 	int err;
 
-	err = relocs__load(&fdata->relocs, &checked->code) ?:
+	err = relocs__load(&fdata->relocs, checked->code) ?:
 		bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs);
 	vec_for_each(trace, &checked->traces) {
 		if (!err && trace->has_branch)
@@ -106,7 +106,7 @@ static int fdata__build(struct fdata *fdata)
 		if (!err && trace->has_branch)
 			err = fdata__add_continuation(fdata, trace);
 	}
-	vec_for_each(routine, &checked->code.routines) {
+	vec_for_each(routine, &checked->code->routines) {
 		if (!err)
 			err = fdata__add_fall_throughs(fdata, routine);
 	}
@@ -116,18 +116,18 @@ static int fdata__build(struct fdata *fdata)
 	vec__sort(&fdata->edges, edge__cmp);
 	vec__fold(&fdata->edges, edge__cmp, edge__merge);
 	if (fdata->edges.nr)
-		return checked->code.error;
-	return diag__fail(checked->code.image->diag, EUNUSABLE,
+		return checked->code->error;
+	return diag__fail(checked->code->image->diag, EUNUSABLE,
 			  "no recorded branch is an edge of a function with a symbol in %s; "
 			  "do not strip it, and record for longer",
-			  checked->code.image->path);
+			  checked->code->image->path);
 }
 
 static void fdata__write_address(struct fdata *fdata, u64 address, FILE *out)
 {
 	struct bolt_name name;
 
-	if (!bolt_name__find(&name, &fdata->checked->code, &fdata->relocs, address)) {
+	if (!bolt_name__find(&name, fdata->checked->code, &fdata->relocs, address)) {
 		fputs("0 [unknown] 0 ", out);
 		return;
 	}

@@ -255,6 +255,7 @@ static long llvm_write(struct profile_source *source, FILE *out)
 const struct profile_format llvm_format = {
 	.name = "llvm",
 	.suffix = ".afdo",
+	.needs_debuginfo = true,
 	.check = llvm_profile__check,
 	.write = llvm_write,
 };

@@ -63,6 +63,7 @@ static long llvm_text_write(struct profile_source *source, FILE *out)
 const struct profile_format llvm_text_format = {
 	.name = "llvm-text",
 	.suffix = ".afdo.txt",
+	.needs_debuginfo = true,
 	.check = llvm_profile__check,
 	.write = llvm_text_write,
 };

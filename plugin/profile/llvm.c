@@ -69,7 +69,7 @@ static int find_position(struct llvm_profile *profile, struct function *function
 	if (address < source->end && scope == position->scope)
 		return 0;
 
-	*source = lines__at(function->lines, address);
+	lines__advance(function->lines, source, address);
 	position->scope = scope;
 	position->copies =
 		profile->flow_sensitive ? 1 : discriminator__copies(source->discriminator);
@@ -95,7 +95,7 @@ static struct function *function_at(struct llvm_profile *profile, u64 address)
 static int add_piece(struct llvm_profile *profile, struct function *function,
 		     const struct piece *piece)
 {
-	struct code *code = &profile->checked->code;
+	struct code *code = profile->checked->code;
 	struct position at = {};
 	struct place place;
 	bool more = code__locate(code, piece->start, &place);
@@ -139,7 +139,7 @@ static int add_routine(struct llvm_profile *profile, const struct routine *routi
 			continue;
 		function = debuginfo__function_at(profile->debuginfo, address);
 		if (!function)
-			diag__note(profile->checked->code.image->diag, FINDING_NO_DWARF,
+			diag__note(profile->checked->code->image->diag, FINDING_NO_DWARF,
 				   counts[i].executed);
 		else if (!is_hidden(function->name) && add_function(profile, function))
 			return -ENOMEM;
@@ -147,13 +147,13 @@ static int add_routine(struct llvm_profile *profile, const struct routine *routi
 	return 0;
 }
 
-/* The function at @kin, if it has the name of @function and its unit has been read. */
+/* The function at @kin, if it has the name of @function and its unit has samples. */
 static struct function *clone_at(struct llvm_profile *profile, const struct function *function,
 				 const struct symbol *kin)
 {
 	struct function *clone = NULL;
 
-	if (debuginfo__has_read(profile->debuginfo, kin->address))
+	if (debuginfo__has_asked(profile->debuginfo, kin->address))
 		clone = debuginfo__function_at(profile->debuginfo, kin->address);
 	return clone && clone->name == function->name ? clone : NULL;
 }
@@ -177,7 +177,7 @@ static int add_cold_clones(struct llvm_profile *profile, const struct routine *r
 static int for_each_hot_routine(struct llvm_profile *profile,
 				int (*add)(struct llvm_profile *, const struct routine *))
 {
-	vec_for_each(routine, &profile->checked->code.routines) {
+	vec_for_each(routine, &profile->checked->code->routines) {
 		if (checked__counts_of(profile->checked, routine) && add(profile, routine))
 			return -ENOMEM;
 	}
@@ -212,7 +212,7 @@ static bool is_sole_copy(struct llvm_profile *profile, const struct function *fu
 	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
 		if (!kin->is_code || kin->address == symbol->address)
 			continue;
-		if (!debuginfo__has_read(profile->debuginfo, kin->address) ||
+		if (!debuginfo__has_asked(profile->debuginfo, kin->address) ||
 		    clone_at(profile, function, kin))
 			return false;
 	}
@@ -222,7 +222,7 @@ static bool is_sole_copy(struct llvm_profile *profile, const struct function *fu
 /* The function that a branch to @address calls. A jump to f.cold is no call of f. */
 static const struct function *callee_at(struct llvm_profile *profile, u64 address)
 {
-	const struct symbols *symbols = &profile->checked->code.symbols;
+	const struct symbols *symbols = &profile->checked->code->symbols;
 	const struct symbol *first = symbols__at(symbols, address);
 	const struct function *function = first ? function_at(profile, address) : NULL;
 	const struct piece *piece = function ? function__piece_at(function, address) : NULL;
@@ -266,7 +266,7 @@ static int add_call(struct llvm_profile *profile, const struct checked_trace *tr
 
 static int explain_empty(const struct checked *checked)
 {
-	const struct image *image = checked->code.image;
+	const struct image *image = checked->code->image;
 
 	vec_for_each(trace, &checked->traces) {
 		if (trace->end != OUTSIDE)
@@ -284,21 +284,18 @@ static int explain_empty(const struct checked *checked)
 static int llvm_profile__fill(struct llvm_profile *profile)
 {
 	struct checked *checked = profile->checked;
-	const struct image *image = checked->code.image;
 	int err;
 
 	profile->flow_sensitive =
-		symbols__find(&checked->code.symbols, "__llvm_fs_discriminator__");
-	err = debuginfo__open(&profile->debuginfo, image) ?:
-		for_each_hot_routine(profile, add_routine);
-	if (!err)
-		err = for_each_hot_routine(profile, add_cold_clones);
+		symbols__find(&checked->code->symbols, "__llvm_fs_discriminator__");
+	err = for_each_hot_routine(profile, add_routine) ?:
+		for_each_hot_routine(profile, add_cold_clones);
 	vec_for_each(trace, &checked->traces) {
 		if (!err && trace->has_branch)
 			err = add_call(profile, trace);
 	}
 	if (!err)
-		err = checked->code.error ?: debuginfo__error(profile->debuginfo);
+		err = checked->code->error ?: debuginfo__report(profile->debuginfo);
 	if (err)
 		return err;
 
@@ -314,7 +311,7 @@ int llvm_profile__check(const struct image *image)
 				  "%s has pseudo probes, which are not supported; "
 				  "build without -fpseudo-probe-for-profiling",
 				  image->path);
-	return debuginfo__check(image);
+	return 0;
 }
 
 int llvm_profile__build(struct profile_source *source)
@@ -324,16 +321,23 @@ int llvm_profile__build(struct profile_source *source)
 
 	if (source->llvm)
 		return 0;
+	if (analysis__need_debuginfo(source->analysis))
+		return -ENOMEM;
 	profile = calloc(1, sizeof(*profile));
 	if (!profile)
 		return -ENOMEM;
 	profile->checked = &source->checked;
+	profile->debuginfo = source->analysis->debuginfo;
 
 	err = llvm_profile__fill(profile);
-	if (err)
-		llvm_profile__delete(profile);
-	else
+	if (!err) {
 		source->llvm = profile;
+		return 0;
+	}
+	/* Its functions and names bear our marks now. */
+	llvm_profile__delete(profile);
+	debuginfo__delete(source->analysis->debuginfo);
+	source->analysis->debuginfo = NULL;
 	return err;
 }
 
@@ -342,6 +346,5 @@ void llvm_profile__delete(struct llvm_profile *profile)
 	if (!profile)
 		return;
 	llvm_tree__exit(&profile->tree);
-	debuginfo__close(profile->debuginfo);
 	free(profile);
 }

@@ -28,7 +28,9 @@ int profile_format__check(const struct profile_format *format, const struct imag
 				  "%s has been rewritten by BOLT; "
 				  "record the binary that went into llvm-bolt",
 				  image->path);
-	return format->check ? format->check(image) : 0;
+	if (format->check)
+		err = format->check(image);
+	return !err && format->needs_debuginfo ? debuginfo__check(image) : err;
 }
 
 void profile_source__exit(struct profile_source *source)

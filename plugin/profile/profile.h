@@ -3,10 +3,12 @@
 #ifndef PERF_FDO_PROFILE_PROFILE_H
 #define PERF_FDO_PROFILE_PROFILE_H
 
+#include "binary/analysis.h"
 #include "counts/checked.h"
 
 /* One binary's checked counts, and the models that several formats build from them. */
 struct profile_source {
+	struct analysis *analysis;
 	struct checked checked;
 	struct llvm_profile *llvm;
 };
@@ -14,6 +16,7 @@ struct profile_source {
 struct profile_format {
 	const char *name;
 	const char *suffix; /* of the files in a folder of profiles */
+	bool needs_debuginfo;
 
 	/* Says, before any sample is read, whether the binary lacks something. May be NULL. */
 	int (*check)(const struct image *image);

@@ -43,6 +43,7 @@ enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
 	if (err)
 		return session__report(fdo, err);
 	fdo->step = STEP_OVER;
+	session__stop_prefetch(fdo);
 
 	log_line(&fdo->host, PERF_FDO_LOG_SUMMARY, "read %s sample%s with %s branches",
 		 grouped(fdo->nr_samples).str, fdo->nr_samples == 1 ? "" : "s",

@@ -5,11 +5,17 @@
 void job__init(struct job *job, struct perf_fdo *fdo, const struct binary *binary)
 {
 	*job = (struct job){ .fdo = fdo, .binary = binary, .image = binary->named };
+	job->source.analysis = &job->analysis;
+	if (binary->named && binary->named == fdo->prefetched.image) {
+		job->analysis = fdo->prefetched;
+		fdo->prefetched = (struct analysis){};
+	}
 }
 
 void job__exit(struct job *job)
 {
 	profile_source__exit(&job->source);
+	analysis__reset(&job->analysis);
 	if (!job->binary->named)
 		image__close(job->image);
 }
@@ -37,7 +43,10 @@ static int job__prepare(struct job *job, const struct profile_format *format)
 		return err;
 
 	job->is_checked = true;
-	err = checked__init(&job->source.checked, &fdo->counts, job->binary->id, job->image);
+	job->analysis.image = job->image;
+	err = analysis__need_code(&job->analysis) ?:
+		checked__init(&job->source.checked, &fdo->counts, job->binary->id,
+			      job->analysis.code);
 	return err ? job__fail_for_good(job, err) : 0;
 }
 

@@ -9,6 +9,7 @@ struct job {
 	struct perf_fdo *fdo;
 	const struct binary *binary;
 	struct image *image;
+	struct analysis analysis;
 	struct profile_source source;
 	bool is_checked;
 	int error; /* once set, no profile of this binary is possible */

@@ -68,6 +68,7 @@ static void pass__flush(void *ctx, u64 offset)
 
 	if (pass->streaming)
 		output__flush(&pass->stream);
+	session__prefetch(pass->fdo);
 	if (host->progress)
 		host->progress(host->ctx, &progress);
 }

@@ -3,6 +3,7 @@
 #ifndef PERF_FDO_SESSION_SESSION_H
 #define PERF_FDO_SESSION_SESSION_H
 
+#include "binary/prefetch.h"
 #include "perf-fdo.h"
 #include "profile/profile.h"
 #include "report/log.h"
@@ -35,6 +36,10 @@ struct perf_fdo {
 	struct counts counts;
 	size_t nr_inputs;
 	u64 nr_samples, nr_branches;
+
+	struct prefetch *prefetch;
+	struct analysis prefetched; /* of the first named binary */
+	size_t nr_prefetched; /* traces */
 };
 
 static inline bool session__wants_profiles(const struct perf_fdo *fdo)
@@ -54,6 +59,10 @@ int session__expect(struct perf_fdo *fdo, enum session_step step, const char *ca
 /* Fails with -EINVAL if the output @path is a binary, or a recording that a profile would replace.
  */
 int session__spare_valuables(struct perf_fdo *fdo, const char *path);
+
+/* Lets a second thread study the named binary at the traces that are new since the last call. */
+void session__prefetch(struct perf_fdo *fdo);
+void session__stop_prefetch(struct perf_fdo *fdo);
 
 /* Finds the binary that the named profiles are for, or fails with why there is none. */
 int session__choose_binary(struct perf_fdo *fdo, struct binary **binary);

@@ -35,6 +35,8 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 {
 	if (!fdo)
 		return;
+	session__stop_prefetch(fdo);
+	analysis__reset(&fdo->prefetched);
 	vec_for_each(request, &fdo->profiles)
 		free(request->path);
 	vec__free(&fdo->profiles);

@@ -99,14 +99,18 @@ TEST(line_table_ignores_discarded_code)
 		{ 0xfff, 0 },	   { 0x1000, 10 }, { 0x1003, 10 }, { 0x1004, 12, 6 },
 		{ 0x1015, 12, 6 }, { 0x1016, 7 },  { 0x1018, 0 },
 	};
+	struct line_span walked = {};
 	struct lines lines = {};
 
 	ASSERT_EQ(0, load_lines(&lines, sizeof(line_table)));
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
-		struct line_span row = lines__at(&lines, expected[i].address);
+		struct line_span sought = {};
 
-		EXPECT_EQ(expected[i].line, row.line);
-		EXPECT_EQ(expected[i].discriminator, row.discriminator);
+		lines__advance(&lines, &sought, expected[i].address);
+		lines__advance(&lines, &walked, expected[i].address);
+		EXPECT_EQ(expected[i].line, sought.line);
+		EXPECT_EQ(expected[i].line, walked.line);
+		EXPECT_EQ(expected[i].discriminator, sought.discriminator);
 	}
 	lines__exit(&lines);
 }

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that has been learnt about one binary. Each part is made when it is first asked for. */
+#ifndef PERF_FDO_BINARY_ANALYSIS_H
+#define PERF_FDO_BINARY_ANALYSIS_H
+
+#include "binary/code.h"
+#include "binary/debuginfo.h"
+
+struct analysis {
+	const struct image *image; /* must have passed image__check_code() */
+	struct code *code;
+	struct debuginfo *debuginfo;
+};
+
+/* Each sets its member, or fails with -ENOMEM. */
+int analysis__need_code(struct analysis *analysis);
+int analysis__need_debuginfo(struct analysis *analysis);
+
+/* Forgets all but the image. */
+void analysis__reset(struct analysis *analysis);
+
+#endif
