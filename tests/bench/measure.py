@@ -40,9 +40,7 @@ def once(command: Command, source: Command = ()) -> Cost:
         return Cost(seconds, int(usage.read_text()) * 1024 / 1e6)
 
 
-def median(runs: int, command: Command, source: Command = ()) -> Cost:
-    """The median time and the largest size of several runs, after one that warms the caches."""
-    once(command, source)
-    costs = [once(command, source) for _ in range(runs)]
+def summarise(costs: Sequence[Cost]) -> Cost:
+    """The median time and the largest size."""
     return Cost(statistics.median(cost.seconds for cost in costs),
                 max(cost.megabytes for cost in costs))

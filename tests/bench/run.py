@@ -32,30 +32,28 @@ def perf_fdo(workload: Workload, command: str, *options: object) -> measure.Comm
             "--bolt", output(workload, f"{command}.fdata")]
 
 
-def measure_peers(workload: Workload, recording: Path) -> tuple[measure.Cost, measure.Cost]:
-    progress(f"{workload.name}: llvm-profgen")
-    profgen = measure.once([tools.LLVM_PROFGEN, "--binary", workload.binary,
-                            "--perfdata", recording, "--output", output(workload, "peer.afdo")])
-    progress(f"{workload.name}: perf2bolt")
-    perf2bolt = measure.once([tools.PERF2BOLT, workload.binary, "-p", recording,
-                              "-o", output(workload, "peer.fdata")])
-    return profgen, perf2bolt
-
-
 def measure_all(workload: Workload, runs: int) -> dict[str, measure.Cost]:
+    """The commands take turns, so that a busy spell of the machine hits them all."""
     recording = workload.recording()
     source = ["cat", workload.recording(pipe_mode=True)]
-    progress(f"{workload.name}: perf-fdo")
-    costs = {
-        "reading the file (`cat`)": measure.median(runs, ["cat", recording]),
-        "`perf-fdo convert`, both profiles":
-            measure.median(runs, perf_fdo(workload, "convert", "-i", recording)),
-        "`cat` between two pipes": measure.median(runs, ["cat"], source),
+    commands: dict[str, tuple[measure.Command, measure.Command]] = {
+        "reading the file (`cat`)": (["cat", recording], ()),
+        "`perf-fdo convert`, both profiles": (perf_fdo(workload, "convert", "-i", recording), ()),
+        "`cat` between two pipes": (["cat"], source),
         "`perf-fdo filter` between two pipes, both profiles":
-            measure.median(runs, perf_fdo(workload, "filter"), source),
+            (perf_fdo(workload, "filter"), source),
+        "llvm-profgen": ([tools.LLVM_PROFGEN, "--binary", workload.binary, "--perfdata", recording,
+                          "--output", output(workload, "peer.afdo")], ()),
+        "perf2bolt": ([tools.PERF2BOLT, workload.binary, "-p", recording,
+                       "-o", output(workload, "peer.fdata")], ()),
     }
-    costs["llvm-profgen"], costs["perf2bolt"] = measure_peers(workload, recording)
-    return costs
+    measure.once([*source, recording, workload.binary])
+    costs: dict[str, list[measure.Cost]] = {name: [] for name in commands}
+    for run in range(runs):
+        progress(f"{workload.name}: run {run + 1} of {runs}")
+        for name, command in commands.items():
+            costs[name].append(measure.once(*command))
+    return {name: measure.summarise(found) for name, found in costs.items()}
 
 
 def measure_longer(workload: Workload) -> measure.Cost:
@@ -123,14 +121,14 @@ def print_machine(runs: int) -> None:
     print(f"{cpu}, {len(os.sched_getaffinity(0))} CPUs, {memory / 2**30:.0f} GiB, "
           f"load {os.getloadavg()[0]:.1f} at the start; "
           f"{platform.freedesktop_os_release()['PRETTY_NAME']}, LLVM {llvm}, perf {perf}.")
-    print(f"Wall time from the page cache: the median of {runs} runs, and one run of each peer.")
+    print(f"Wall time from the page cache: the median of {runs} runs, taken in turns.")
     print("Memory is the maximum resident size.", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=WORKLOADS, help="measure this workload alone")
-    parser.add_argument("--runs", type=int, default=5, help="of each fast command (default 5)")
+    parser.add_argument("--runs", type=int, default=5, help="of each command (default 5)")
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
