@@ -26,7 +26,7 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(CFLAGS) $(EXTRA
 ALL_LDFLAGS = $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS)
 INCLUDES = -I. -Iplugin -Iplugin/include $(LIBPERF_CFLAGS)
 HARNESS_CFLAGS = -isystem $(KERNEL_TREE)/tools/testing/selftests -Wno-missing-prototypes
-LIBS = $(LIBPERF_LIBS) -ldw -lelf -lZydis -pthread
+LIBS = $(LIBPERF_LIBS) -ldw -lelf -lZydis -lzstd -ltraceevent -liberty -pthread
 
 CLI_SRCS := $(wildcard plugin/cli/*.c)
 LIB_SRCS := $(filter-out $(CLI_SRCS),$(wildcard libperf-glue/*.c plugin/*/*.c plugin/*/*/*.c))
@@ -88,7 +88,7 @@ $(OUT)/libperf-fdo.a: $(call objects,$(LIB_SRCS))
 
 $(OUT)/libperf-fdo.so: $(call objects,$(LIB_SRCS)) $(LIBPERF)
 	$(say) LINK $(@F)
-	$(Q)$(CC) $(ALL_LDFLAGS) -shared -o $@ $(filter %.o,$^) $(LIBS)
+	$(Q)$(CC) $(ALL_LDFLAGS) -shared -Wl,--exclude-libs,libiberty.a -o $@ $(filter %.o,$^) $(LIBS)
 
 $(OUT)/perf-fdo: $(call objects,$(CLI_SRCS)) $(OUT)/libperf-fdo.a $(LIBPERF)
 	$(say) LINK $(@F)

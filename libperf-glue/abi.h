@@ -12,18 +12,68 @@
 #include <perf/event.h>
 
 #define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
+#define OLD_PERF_MAGIC 0x454c494646524550ULL /* "PERFFILE", in either byte order, before 3.4 */
 #define MAX_RECORD_SIZE UINT16_MAX
-#define MAX_RECORD_TYPE UINT16_MAX /* simpleperf's own start at 32768 */
+#define MAX_RECORD_TYPE UINT16_MAX
+#define MAX_ATTR_SIZE (4 * KiB)
 
+#define RECORD_CALLCHAIN_DEFERRED 22
 #define RECORD_COMPRESSED2 83
+#define RECORD_BPF_METADATA 84
+#define FIRST_SIMPLEPERF_RECORD 32768
+#define RECORD_SIMPLEPERF_EVENT_ID (FIRST_SIMPLEPERF_RECORD + 6)
+
+/* In a callchain: the next word is a cookie, and the user frames come in a record of their own. */
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
+/* The attr's bit fields have no name as a whole. */
+#define ATTR_FLAGS_OFFSET (offsetof(struct perf_event_attr, read_format) + sizeof(u64))
+#define ATTR_DEFER_FLAGS (BIT(38) | BIT(39))
+#define ATTR_AUX_ACTION_OFFSET (offsetof(struct perf_event_attr, aux_sample_size) + sizeof(u32))
+
+#define BRANCH_COUNTERS BIT(19)
+#define REGS_ABI_SIMD BIT(2)
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,
-	FEATURE_BUILD_ID = 2,
-	FEATURE_BRANCH_STACK = 15,
-	FEATURE_AUXTRACE = 18,
-	FEATURE_DIR_FORMAT = 24,
-	FEATURE_END_6_1 = 32, /* the end marker of perf 6.1 to 6.12 */
+	FEATURE_BUILD_ID,
+	FEATURE_HOSTNAME,
+	FEATURE_OSRELEASE,
+	FEATURE_VERSION,
+	FEATURE_ARCH,
+	FEATURE_NRCPUS,
+	FEATURE_CPUDESC,
+	FEATURE_CPUID,
+	FEATURE_TOTAL_MEM,
+	FEATURE_CMDLINE,
+	FEATURE_EVENT_DESC,
+	FEATURE_CPU_TOPOLOGY,
+	FEATURE_NUMA_TOPOLOGY,
+	FEATURE_BRANCH_STACK,
+	FEATURE_PMU_MAPPINGS,
+	FEATURE_GROUP_DESC,
+	FEATURE_AUXTRACE,
+	FEATURE_STAT,
+	FEATURE_CACHE,
+	FEATURE_SAMPLE_TIME,
+	FEATURE_MEM_TOPOLOGY,
+	FEATURE_CLOCKID,
+	FEATURE_DIR_FORMAT,
+	FEATURE_BPF_PROG_INFO,
+	FEATURE_BPF_BTF,
+	FEATURE_COMPRESSED,
+	FEATURE_CPU_PMU_CAPS,
+	FEATURE_CLOCK_DATA,
+	FEATURE_HYBRID_TOPOLOGY,
+	FEATURE_PMU_CAPS,
+	FEATURE_CPU_DOMAIN_INFO,
+	FEATURE_E_MACHINE,
+	FEATURE_CLN_SIZE,
+
+	/* In a pipe, the first number that the writer does not know ends the features. */
+	FEATURE_END_6_1 = FEATURE_CPU_DOMAIN_INFO,
+	FEATURE_END_7_3 = FEATURE_CLN_SIZE + 1,
+	FIRST_SIMPLEPERF_FEATURE = 128,
 	NR_FEATURES = 256,
 };
 
@@ -46,6 +96,11 @@ struct file_header {
 	struct file_section event_types;
 	u64 features[NR_FEATURES / 64];
 };
+
+/* A word of a callchain, at any alignment. */
+struct frame {
+	u64 ip;
+} __packed;
 
 /* struct perf_branch_entry, at any alignment. */
 struct branch {

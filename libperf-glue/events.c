@@ -17,6 +17,18 @@ static enum stack_kind stack_kind_of(u64 branch_sample_type)
 	return STACK_FILTERED;
 }
 
+struct cursor take_attr(struct cursor *c)
+{
+	struct cursor peek = *c;
+	u32 size;
+
+	cursor__take(&peek, offsetof(struct perf_event_attr, size));
+	size = cursor__u32(&peek) ?: PERF_ATTR_SIZE_VER0;
+	if (size < PERF_ATTR_SIZE_VER0 || size > MAX_ATTR_SIZE)
+		cursor__fail(c);
+	return cursor__slice(c, size);
+}
+
 static int event__init(struct event *event, struct cursor attr)
 {
 	event->raw_size = attr.left;
@@ -34,6 +46,14 @@ static bool event__is_timed(const struct event *event)
 	return event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_TIME;
 }
 
+int events__add_id(struct events *events, struct event *event, u64 id)
+{
+	if (events->by_id.nr == MAX_EVENT_IDS)
+		return -E2BIG;
+	events->ids_sorted = false;
+	return vec__push(&event->ids, id) ?: vec__push(&events->by_id, id, event);
+}
+
 int events__add(struct events *events, struct cursor attr, struct cursor ids)
 {
 	size_t nr_ids = ids.left / sizeof(u64);
@@ -47,17 +67,18 @@ int events__add(struct events *events, struct cursor attr, struct cursor ids)
 		free(event);
 		return -ENOMEM;
 	}
+	event->index = events->list.nr - 1;
 	if (event__init(event, attr))
 		return -ENOMEM;
 
 	while (nr_ids--) {
-		u64 id = cursor__u64(&ids);
-
-		if (vec__push(&event->ids, id) || vec__push(&events->by_id, id, event))
+		if (events__add_id(events, event, cursor__u64(&ids)))
 			return -ENOMEM;
-		events->ids_sorted = false;
 	}
 
+	events->some_count_branches |= event->attr.branch_sample_type & BRANCH_COUNTERS;
+	events->some_lack_tid |=
+		!event->attr.sample_id_all || !(event->attr.sample_type & PERF_SAMPLE_TID);
 	if (event__is_timed(event))
 		events->some_timed = true;
 	else if (event->attr.mmap || event->attr.mmap2 || event->attr.comm || event->attr.task)
@@ -69,6 +90,7 @@ void events__exit(struct events *events)
 {
 	vec_for_each(event, &events->list) {
 		free((*event)->raw_attr);
+		free((*event)->name);
 		vec__free(&(*event)->ids);
 		free(*event);
 	}
@@ -81,7 +103,7 @@ static int event_id__cmp(const void *a, const void *b)
 	return cmp(((const struct event_id *)a)->id, ((const struct event_id *)b)->id);
 }
 
-static const struct event *events__find(struct events *events, u64 id)
+struct event *events__find(struct events *events, u64 id)
 {
 	const struct event_id *found;
 
@@ -93,7 +115,7 @@ static const struct event *events__find(struct events *events, u64 id)
 	if (found && found->id == id)
 		return found->event;
 	/* perf leaves the ID zero in the records it synthesizes. */
-	return id ? NULL : events->list.at[0];
+	return id || !events->list.nr ? NULL : events->list.at[0];
 }
 
 static size_t size_of_fields(u64 sample_type, u64 fields)
@@ -102,9 +124,8 @@ static size_t size_of_fields(u64 sample_type, u64 fields)
 }
 
 /* perf makes all events keep their ID in the same place, so the first event tells where. */
-const struct event *events__of_sample(struct events *events, const struct record *record)
+const struct event *events__of_sample(struct events *events, struct cursor c)
 {
-	struct cursor c = record__body(record);
 	u64 type;
 
 	if (!events->list.nr)
@@ -130,24 +151,39 @@ static u64 word_from_end(struct cursor c, size_t skip)
 	return cursor__u64(&c);
 }
 
-u64 events__trailer_time(struct events *events, struct cursor trailer)
+u64 events__trailer_type(struct events *events, struct cursor bytes)
 {
 	const u64 after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-	const u64 after_time = PERF_SAMPLE_ID | after_id | PERF_SAMPLE_IDENTIFIER;
 	const struct event *event = NULL;
 	u64 type;
 
-	if (!events__are_timed(events))
+	if (!events->list.nr)
 		return 0;
-
 	type = events->list.at[0]->attr.sample_type;
 	if (type & PERF_SAMPLE_IDENTIFIER)
-		event = events__find(events, word_from_end(trailer, 0));
+		event = events__find(events, word_from_end(bytes, 0));
 	else if (type & PERF_SAMPLE_ID)
-		event = events__find(events,
-				     word_from_end(trailer, size_of_fields(type, after_id)));
-	if (event)
-		type = event->attr.sample_type;
-	return type & PERF_SAMPLE_TIME ? word_from_end(trailer, size_of_fields(type, after_time)) :
-					 0;
+		event = events__find(events, word_from_end(bytes, size_of_fields(type, after_id)));
+	event = event ?: events->list.at[0];
+	return event->attr.sample_id_all ? event->attr.sample_type & TRAILER_FIELDS : 0;
+}
+
+struct trailer events__trailer(struct events *events, struct cursor bytes)
+{
+	struct trailer trailer = { NO_PID, NO_PID };
+	u64 type = events__trailer_type(events, bytes);
+
+	if (bytes.left < trailer_size(type))
+		return trailer;
+	cursor__take(&bytes, bytes.left - trailer_size(type));
+	if (type & PERF_SAMPLE_TID) {
+		trailer.pid = cursor__u32(&bytes);
+		trailer.tid = cursor__u32(&bytes);
+	}
+	if (type & PERF_SAMPLE_TIME && events__are_timed(events))
+		trailer.time = cursor__u64(&bytes);
+	/* perf's other way to say "no time". */
+	if (trailer.time == UINT64_MAX)
+		trailer.time = 0;
+	return trailer;
 }

@@ -22,11 +22,13 @@ struct event {
 	size_t raw_size;
 	vec(u64) ids;
 	enum stack_kind stack_kind;
+	u32 index; /* in the list */
+	char *name; /* from a record; see event-names.h */
 };
 
 struct event_id {
 	u64 id;
-	const struct event *event;
+	struct event *event;
 };
 
 struct events {
@@ -34,10 +36,16 @@ struct events {
 	vec(struct event_id) by_id;
 	bool ids_sorted;
 	bool some_timed, untimed_sideband;
+	bool some_lack_tid; /* in their samples or trailers */
+	bool some_count_branches;
 };
 
-/* Returns -E2BIG past the limits above. */
+/* Splits an attr off @c by the size that it declares. */
+struct cursor take_attr(struct cursor *c);
+
+/* Both return -E2BIG past the limits above. */
 int events__add(struct events *events, struct cursor attr, struct cursor ids);
+int events__add_id(struct events *events, struct event *event, u64 id);
 void events__exit(struct events *events);
 
 /* Whether the side band has timestamps. */
@@ -46,10 +54,29 @@ static inline bool events__are_timed(const struct events *events)
 	return events->some_timed && !events->untimed_sideband;
 }
 
-/* NULL if the sample names no known event. */
-const struct event *events__of_sample(struct events *events, const struct record *record);
+/* Both return NULL for an unknown event. */
+struct event *events__find(struct events *events, u64 id);
+const struct event *events__of_sample(struct events *events, struct cursor body);
 
-/* The timestamp in what follows the fields of a record other than a sample, or 0. */
-u64 events__trailer_time(struct events *events, struct cursor trailer);
+/* The kernel's other records end in a trailer: those fields of a sample that say who and when. */
+#define TRAILER_FIELDS                                                                 \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+#define NO_PID UINT32_MAX
+
+struct trailer {
+	u32 pid, tid; /* or NO_PID */
+	u64 time; /* or 0 */
+};
+
+static inline size_t trailer_size(u64 sample_type)
+{
+	return sizeof(u64) * __builtin_popcountll(sample_type & TRAILER_FIELDS);
+}
+
+/* Both look at the end of @bytes. */
+u64 events__trailer_type(struct events *events, struct cursor bytes);
+struct trailer events__trailer(struct events *events, struct cursor bytes);
 
 #endif

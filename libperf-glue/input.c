@@ -26,12 +26,10 @@ int input__init(struct input *input, int fd, const char *name, struct diag *diag
 {
 	struct stat st;
 
-	*input = (struct input){ .fd = fd, .name = name, .diag = diag };
+	*input =
+		(struct input){ .fd = fd, .name = name, .unpacked_from = UINT64_MAX, .diag = diag };
 	if (fstat(fd, &st))
 		return diag__errno(diag, "read", name);
-	if (S_ISDIR(st.st_mode))
-		return diag__fail(diag, EISDIR,
-				  "%s is a folder; record without --threads and --kcore", name);
 
 	input->seekable = S_ISREG(st.st_mode);
 	input->size = st.st_size;

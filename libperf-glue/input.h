@@ -12,6 +12,7 @@ struct input {
 	const char *name;
 	bool seekable;
 	u64 size; /* if seekable */
+	u64 unpacked_from; /* offsets from here on count the bytes of a struct source */
 	struct diag *diag;
 };
 
@@ -27,16 +28,23 @@ ssize_t input__read(struct input *input, void *buf, size_t size, u64 offset);
 /* Reads bytes that the file is known to hold. */
 int input__read_exact(struct input *input, void *buf, size_t size, u64 offset);
 
+static inline const char *input__offset_kind(const struct input *input, u64 offset)
+{
+	return offset >= input->unpacked_from ? " of its unpacked records" : "";
+}
+
 /* Describes damage at @offset and evaluates to -EBADMSG. */
-#define input__damaged(input, offset, fmt, ...)                             \
-	diag__fail((input)->diag, EBADMSG,                                  \
-		   "%s: damaged at offset %" PRIu64 " (%#" PRIx64 "): " fmt \
-		   "; copy or record it again",                             \
-		   (input)->name, (u64)(offset), (u64)(offset), ##__VA_ARGS__)
+#define input__damaged(input, offset, fmt, ...)                                                    \
+	diag__fail((input)->diag, EBADMSG,                                                         \
+		   "%s: damaged at offset %" PRIu64 " (%#" PRIx64 ")%s: " fmt                      \
+		   "; copy or record it again",                                                    \
+		   (input)->name, (u64)(offset), (u64)(offset), input__offset_kind(input, offset), \
+		   ##__VA_ARGS__)
 
 static inline void input__note(struct input *input, enum finding finding, u64 offset)
 {
-	diag__note_at(input->diag, finding, "%s at offset %" PRIu64, input->name, offset);
+	diag__note_at(input->diag, finding, "%s at offset %" PRIu64 "%s", input->name, offset,
+		      input__offset_kind(input, offset));
 }
 
 /* Lets a pipe hold more, so that its two ends wait less for each other. Does nothing to a file. */

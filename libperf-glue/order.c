@@ -10,70 +10,34 @@ struct order {
 	void *ctx;
 	struct window window;
 	struct timeline timeline;
+	size_t max_waiting; /* bytes between the delivery and the scout */
+	int delivery_error;
 
 	struct stream_pos scout;
 	u64 round_end; /* of the last round that the scout passed */
-	u64 safe_end; /* of the round before that */
 
 	struct stream_pos delivery;
 	u64 now; /* the latest time delivered */
 	u64 round_time; /* that, at the end of the last round */
 };
 
-static int order__parse_change(struct order *order, const struct record *record,
-			       struct sideband *change)
+/* Returns 1, or 0 if the sample is of no known event. */
+static inline int order__parse_sample(struct order *order, const struct record *record,
+				      struct sample *sample)
 {
-	int ret = sideband__parse(change, &order->header->events, record);
+	struct events *events = &order->header->events;
+	const struct event *event = events__of_sample(events, record__body(record));
 
-	if (ret < 0)
-		return input__damaged(order->input, record->offset,
-				      "a record of type %u is too short", record->type);
-	if (!events__are_timed(&order->header->events))
-		change->time = record->offset;
-	return ret;
-}
-
-static int order__scout_record(struct order *order, const struct record *record)
-{
-	struct sideband change;
-	int ret;
-
-	if (record->type == PERF_RECORD_FINISHED_ROUND) {
-		order->safe_end = order->round_end;
-		order->round_end = order->scout.offset;
+	if (unlikely(!event))
 		return 0;
-	}
-	if (record->type >= PERF_RECORD_USER_TYPE_START)
-		return header__absorb(order->header, record);
-
-	ret = order__parse_change(order, record, &change);
-	return ret > 0 ? timeline__add(&order->timeline, &change) : ret;
-}
-
-/* On failure the scout stays before the record at fault. */
-static int order__scout(struct order *order, struct cursor bytes)
-{
-	struct record record;
-	int ret;
-
-	while ((ret = record__next(&record, &bytes, &order->scout)) > 0) {
-		if (likely(record.type == PERF_RECORD_SAMPLE))
-			continue;
-		ret = order__scout_record(order, &record);
-		if (ret) {
-			order->scout = (struct stream_pos){ .offset = record.offset };
-			return ret;
-		}
-	}
-	if (!order->scout.payload_left && cursor__u64(&bytes) == PERF_MAGIC)
-		return diag__fail(order->input->diag, EBADMSG,
-				  "%s: another recording starts at offset %" PRIu64
-				  "; give each its own -i",
-				  order->input->name, order->scout.offset);
-	if (ret)
-		return input__damaged(order->input, order->scout.offset,
-				      "a record has an impossible size or type");
-	return 0;
+	if (unlikely(!sample__parse(sample, event, record)))
+		return input__damaged(order->input, record->offset,
+				      "a sample does not fit in its %zu bytes", record->size);
+	if (!events__are_timed(events))
+		sample->time = record->offset;
+	else if (!(event->attr.sample_type & PERF_SAMPLE_TIME))
+		sample->time = order->now;
+	return 1;
 }
 
 static int order__advance_time(struct order *order, u64 time)
@@ -81,7 +45,7 @@ static int order__advance_time(struct order *order, u64 time)
 	const struct sideband *change;
 
 	while (unlikely(change = timeline__due(&order->timeline, time))) {
-		int err = order->ops->change(order->ctx, change);
+		int err = order->ops->change ? order->ops->change(order->ctx, change) : 0;
 
 		if (err)
 			return err;
@@ -91,45 +55,55 @@ static int order__advance_time(struct order *order, u64 time)
 	return 0;
 }
 
-static void order__end_round(struct order *order)
+static int order__end_round(struct order *order)
 {
-	order->ops->settle(order->ctx, order->round_time);
+	u64 settled = order->round_time;
+
 	order->round_time = order->now;
+	return order->ops->settle ? order->ops->settle(order->ctx, settled) : 0;
 }
 
-static int order__deliver_sample(struct order *order, const struct record *record)
+static int order__deliver_other(struct order *order, struct record *record)
 {
 	struct events *events = &order->header->events;
-	const struct event *event = events__of_sample(events, record);
+	int err = 0;
+
+	if (record->type == PERF_RECORD_FINISHED_ROUND)
+		err = order__end_round(order);
+
+	if (record->type < PERF_RECORD_USER_TYPE_START)
+		record->time =
+			events__are_timed(events) ? record__time(record, events) : record->offset;
+
+	/* Time must move on without samples too, or the changes would pile up. */
+	if (record__is_sideband(record) || record->type == RECORD_CALLCHAIN_DEFERRED)
+		err = order__advance_time(order, record->time);
+	return err ?: order->ops->record(order->ctx, record, NULL);
+}
+
+static int order__deliver_sample(struct order *order, struct record *record)
+{
 	struct sample sample;
+	int ret = order__parse_sample(order, record, &sample);
 
-	if (unlikely(!event)) {
+	if (unlikely(!ret))
 		input__note(order->input, FINDING_UNKNOWN_EVENT, record->offset);
-		return order->ops->record(order->ctx, record, NULL);
-	}
-	if (unlikely(!sample__parse(&sample, event, record)))
-		return input__damaged(order->input, record->offset,
-				      "a sample does not fit in its %zu bytes", record->size);
-	if (!events__are_timed(events))
-		sample.time = record->offset;
-	else if (!(event->attr.sample_type & PERF_SAMPLE_TIME))
-		sample.time = order->now;
+	if (unlikely(ret <= 0))
+		return ret ?: order->ops->record(order->ctx, record, NULL);
 
+	record->time = sample.time;
 	return order__advance_time(order, sample.time) ?:
 		order->ops->record(order->ctx, record, &sample);
 }
 
-static int order__deliver_other(struct order *order, const struct record *record)
+static void order__flush(struct order *order)
 {
-	struct sideband change;
-	int ret = order__parse_change(order, record, &change);
+	const struct source *source = &order->window.source;
 
-	/* Time must move on without samples too, or the changes would pile up. */
-	if (ret > 0)
-		ret = order__advance_time(order, change.time);
-	if (record->type == PERF_RECORD_FINISHED_ROUND)
-		order__end_round(order);
-	return ret ?: order->ops->record(order->ctx, record, NULL);
+	if (order->ops->flush)
+		order->ops->flush(order->ctx,
+				  source__is_open(source) ? source__progress(source) :
+							    order->delivery.offset);
 }
 
 static int order__deliver_block(struct order *order, u64 end)
@@ -147,20 +121,22 @@ static int order__deliver_block(struct order *order, u64 end)
 		else
 			err = order__deliver_other(order, &record);
 	}
-	order->ops->flush(order->ctx, order->delivery.offset);
+	if (order->ops->release)
+		order->ops->release(order->ctx);
+	if (order->delivery.offset < end)
+		order__flush(order);
 
 	if (!err && order->delivery.offset == start)
 		return input__damaged(order->input, start, "the file changed while it was read");
 	return err;
 }
 
+/* Delivers the records that start before @end. After a failure it does nothing. */
 static int order__deliver(struct order *order, u64 end)
 {
-	int err = 0;
-
-	while (!err && order->delivery.offset < end)
-		err = order__deliver_block(order, end);
-	return err;
+	while (!order->delivery_error && order->delivery.offset < end)
+		order->delivery_error = order__deliver_block(order, end);
+	return order->delivery_error;
 }
 
 /* Memory is short, so the older half of what waits is taken for a finished round. */
@@ -172,46 +148,113 @@ static int order__force_round(struct order *order)
 
 	if (events__are_timed(&order->header->events))
 		input__note(order->input, FINDING_ORDER_OVERFLOW, order->delivery.offset);
-	order__end_round(order);
-	return err ?: window__advance(&order->window, order->delivery.offset, &unused);
+	order->delivery_error = err ?: order__end_round(order);
+	return order->delivery_error ?:
+		window__advance(&order->window, order->delivery.offset, &unused);
 }
 
-static int order__make_room(struct order *order)
+static int order__scout_sample(struct order *order, const struct record *record)
 {
-	int err = order__deliver(order, order->safe_end);
+	struct sideband change = { .offset = record->offset };
+	struct sample sample;
+	int ret = order__parse_sample(order, record, &sample);
 
-	if (!err &&
-	    (window__is_full(&order->window) || order->timeline.size > MAX_PENDING_SIDEBAND))
-		err = order__force_round(order);
-	return err;
+	if (ret > 0)
+		ret = order->ops->foresee(order->ctx, &sample, &change);
+	return ret > 0 ? timeline__add(&order->timeline, &change) : ret;
+}
+
+static int order__scout_other(struct order *order, const struct record *record)
+{
+	u64 safe_end = order->round_end;
+	struct sideband change;
+	int ret;
+
+	if (record->type == PERF_RECORD_FINISHED_ROUND) {
+		order->round_end = order->scout.offset;
+		return order__deliver(order, safe_end);
+	}
+
+	ret = sideband__parse(&change, &order->header->events, record);
+	if (ret < 0)
+		return input__damaged(order->input, record->offset,
+				      "a record of type %u is too short", record->type);
+	if (!ret)
+		return header__absorb(order->header, record);
+	if (!events__are_timed(&order->header->events))
+		change.time = record->offset;
+	return timeline__add(&order->timeline, &change);
+}
+
+static inline bool order__is_crowded(const struct order *order)
+{
+	return order->scout.offset - order->delivery.offset > order->max_waiting ||
+		order->timeline.size > MAX_PENDING_SIDEBAND;
+}
+
+/*
+ * Returns 1 if the records end for good. What is left of @bytes was not taken; on failure that
+ * includes the record at fault.
+ */
+static int order__scout(struct order *order, struct cursor *bytes)
+{
+	struct record record;
+	int ret;
+
+	while ((ret = record__next(&record, bytes, &order->scout)) > 0) {
+		if (likely(record.type == PERF_RECORD_SAMPLE)) {
+			ret = order->ops->foresee ? order__scout_sample(order, &record) : 0;
+		} else if (record__is_compressed(&record)) {
+			order->scout.offset = record.offset;
+			return window__unpack_from(&order->window, record.offset);
+		} else {
+			ret = order__scout_other(order, &record);
+		}
+
+		if (unlikely(ret)) {
+			order->scout = (struct stream_pos){ .offset = record.offset };
+			return ret;
+		}
+		if (unlikely(order__is_crowded(order)) && (ret = order__force_round(order)))
+			return ret;
+	}
+	return extent__check_rest(&order->header->data, order->input, order->scout, *bytes, ret);
+}
+
+/* The input has ended in the middle of a record, which may be the first compressed one. */
+static bool order__can_salvage(const struct order *order, struct cursor rest)
+{
+	struct record cut = { .type = cursor__u32(&rest) };
+
+	return record__is_compressed(&cut) && !order->scout.payload_left &&
+		!source__is_open(&order->window.source);
 }
 
 static int order__read_all(struct order *order)
 {
-	struct cursor bytes;
-	ssize_t got;
-	int err = 0;
+	struct window *window = &order->window;
+	struct cursor bytes = {};
+	int ret = 0;
 
-	while (!err && (got = window__extend(&order->window, order->scout.offset, &bytes)) > 0) {
-		err = order__scout(order, bytes);
-		if (err)
-			return order__deliver(order, order->scout.offset) ?: err;
-		err = order__make_room(order);
+	while (!ret) {
+		ssize_t got = window__extend(window, order->scout.offset, &bytes);
+
+		if (got > 0)
+			ret = order__scout(order, &bytes);
+		else if (!got && order__can_salvage(order, bytes))
+			ret = window__unpack_from(window, order->scout.offset);
+		else
+			ret = (int)got ?: 1;
+		order__flush(order);
 	}
-	if (err)
-		return err;
-	err = order__deliver(order, order->scout.offset) ?: (int)got;
-	if (err)
-		return err;
 
-	if (!bytes.left && !order->scout.payload_left && !order->header->unfinished)
-		return 0;
-	/* A finished file knows its size, so there the record's own size must be wrong. */
-	if (order->header->data_end != UINT64_MAX)
-		return input__damaged(order->input, order->scout.offset,
-				      "a record runs past the end of the data");
-	input__note(order->input, FINDING_CUT_SHORT, order->scout.offset);
-	return 0;
+	ret = order__deliver(order, order->scout.offset) ?: ret;
+	order__flush(order);
+	/* A source has judged the end of its own input. */
+	if (ret < 0 || source__is_open(&window->source))
+		return min(ret, 0);
+	return extent__finish(&order->header->data, order->input, order->scout.offset,
+			      !bytes.left && !order->scout.payload_left);
 }
 
 int order__run(struct header *header, const struct order_ops *ops, void *ctx)
@@ -221,13 +264,13 @@ int order__run(struct header *header, const struct order_ops *ops, void *ctx)
 		.input = header->input,
 		.ops = ops,
 		.ctx = ctx,
-		.scout.offset = header->data_start,
-		.delivery.offset = header->data_start,
+		.max_waiting = header->input->seekable ? SIZE_MAX : MAX_PIPE_WINDOW,
+		.scout.offset = header->data.start,
+		.delivery.offset = header->data.start,
 	};
 	int err;
 
-	err = window__init(&order.window, order.input, header->data_start, header->data_end) ?:
-		order__read_all(&order);
+	err = window__init(&order.window, header) ?: order__read_all(&order);
 	timeline__exit(&order.timeline);
 	window__exit(&order.window);
 	return err;

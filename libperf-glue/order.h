@@ -6,10 +6,11 @@
  * it depends on. Sorting samples would be costly, and the output must keep the stored order
  * anyway. So only the side band is sorted. A scout runs ahead and collects it; records are
  * delivered once the scout has passed the end of the following round, when nothing older can
- * come any more. Before each sample, the changes up to its time are delivered.
+ * come any more. Before each record, the changes up to its time are delivered.
  *
  * Without rounds the scout runs to the end of a file, but only MAX_PIPE_WINDOW ahead in a pipe.
- * In a stream without timestamps, a record's offset stands in for its time.
+ * In a stream without timestamps, a record's offset stands in for its time. What is delivered
+ * never depends on how the input was split into reads.
  */
 #ifndef PERF_FDO_GLUE_ORDER_H
 #define PERF_FDO_GLUE_ORDER_H
@@ -18,17 +19,23 @@
 #include "libperf-glue/sample.h"
 #include "libperf-glue/sideband.h"
 
+#define MAX_PIPE_WINDOW (64 * MiB)
 #define MAX_PENDING_SIDEBAND (16 * MiB)
 
+/* All but ->record may be NULL. */
 struct order_ops {
-	/* Changes to address spaces, in time order. */
+	/* Sees each sample when the scout does, and returns 1 if it has made a change of it. */
+	int (*foresee)(void *ctx, const struct sample *sample, struct sideband *change);
+	/* Changes, in time order. */
 	int (*change)(void *ctx, const struct sideband *change);
-	/* Every record, in stored order. @sample is set for the samples of known events. */
+	/* Every record with its time, in stored order. @sample is set if it is of a known event. */
 	int (*record)(void *ctx, const struct record *record, const struct sample *sample);
-	/* No sample older than @time will follow. */
-	void (*settle)(void *ctx, u64 time);
-	/* The bytes of the records so far, which end at @offset, are about to be reused. */
-	void (*flush)(void *ctx, u64 offset);
+	/* No record older than @time will follow. */
+	int (*settle)(void *ctx, u64 time);
+	/* The bytes of the records so far are about to be reused. */
+	void (*release)(void *ctx);
+	/* The next read may wait. @progress bytes of the input have been dealt with. */
+	void (*flush)(void *ctx, u64 progress);
 };
 
 /* Damage ends the reading, but only after the records before it have been delivered. */

@@ -4,6 +4,11 @@
 
 #include "libperf-glue/output.h"
 
+static struct cursor attr_of(struct output *output, const struct event *event)
+{
+	return rewrite__attr(&output->rewrite, cursor__over(event->raw_attr, event->raw_size));
+}
+
 static void write_events(struct output *output)
 {
 	const struct events *events = &output->header->events;
@@ -11,20 +16,23 @@ static void write_events(struct output *output)
 	u32 attr_size = PERF_ATTR_SIZE_VER0;
 
 	vec_for_each(event, &events->list) {
+		size_t size = attr_of(output, *event).left;
+
 		output__write(output, (*event)->ids.at, (*event)->ids.nr * sizeof(u64));
-		attr_size = max(attr_size, (*event)->raw_size);
+		attr_size = max(attr_size, size);
 	}
 
 	output->file.attr_size = attr_size + sizeof(ids);
 	output->file.attrs.offset = output->offset;
 	output->file.attrs.size = output->file.attr_size * events->list.nr;
-	output->nr_events_written = events->list.nr;
+	output->nr_written = events->list.nr + events->by_id.nr;
 
 	/* A file has one size for all attrs. */
 	vec_for_each(event, &events->list) {
+		struct cursor bytes = attr_of(output, *event);
 		u8 attr[MAX_ATTR_SIZE] = {};
 
-		memcpy(attr, (*event)->raw_attr, (*event)->raw_size);
+		cursor__copy(&bytes, attr, bytes.left);
 		memcpy(attr + offsetof(struct perf_event_attr, size), &attr_size,
 		       sizeof(attr_size));
 		output__write(output, attr, attr_size);
@@ -58,66 +66,56 @@ static void gather(struct output *output, u64 feature, struct cursor bytes)
 		output->error = -err;
 }
 
-/* Returns true for the records that stand in for a file's header. */
-static bool gather_record(struct output *output, const struct record *record)
+/* Whether the header, which is written last, has taken in what this record of a pipe says. */
+static bool is_in_header(struct output *output, const struct record *record)
 {
-	struct cursor body = record__body(record);
-	u64 feature;
-
 	if (record->type != RECORD_PAYLOAD)
 		output->in_tracing_data = record->type == PERF_RECORD_HEADER_TRACING_DATA;
-
-	switch (record->type) {
-	case PERF_RECORD_HEADER_FEATURE:
-		feature = cursor__u64(&body);
-		if (body.left)
-			gather(output, feature, body);
-		return true;
-	case PERF_RECORD_HEADER_BUILD_ID:
-		gather(output, FEATURE_BUILD_ID, record__bytes(record));
-		return true;
-	case RECORD_PAYLOAD:
-		if (output->in_tracing_data)
-			gather(output, FEATURE_TRACING_DATA, record__bytes(record));
-		return output->in_tracing_data;
-	default:
-		return output->in_tracing_data || record->type == PERF_RECORD_HEADER_ATTR;
-	}
+	return output->in_tracing_data || record->type == PERF_RECORD_HEADER_ATTR ||
+		record->type == PERF_RECORD_HEADER_FEATURE;
 }
 
 static void file_record(struct output *output, const struct record *record)
 {
-	if (record->type == RECORD_PAYLOAD)
-		output->payload_left -= record->size;
-	else
-		output->payload_left = record__payload_size(record);
-
-	if (output->header->piped && gather_record(output, record))
+	if (output->header->piped && is_in_header(output, record))
 		return;
+	if (record->type == PERF_RECORD_HEADER_BUILD_ID) {
+		gather(output, FEATURE_BUILD_ID, record__bytes(record));
+		return;
+	}
 	if (!output->file.data.offset)
 		begin_data(output);
+	output__put(output, record);
 	if (record->type == PERF_RECORD_AUXTRACE &&
-	    vec__push(&output->auxtrace_index, output->offset, record->size))
+	    vec__push(&output->auxtrace_index, output->offset - record->size, record->size))
 		output->error = ENOMEM;
-	output__queue(output, record->data, record->size);
 }
 
 /* A finished file must not end in half a record. */
-static void drop_cut_payload(struct output *output)
+static void drop_cut_auxtrace(struct output *output)
 {
-	struct feature_section *tracing = &output->features.section[FEATURE_TRACING_DATA];
-
-	if (output->in_tracing_data) {
-		tracing->present = false;
-		tracing->bytes.nr = 0;
+	output__flush(output);
+	if (!output->auxtrace_index.nr || output->error)
 		return;
-	}
-	if (output->auxtrace_index.nr && !output->error) {
-		output->offset = output->auxtrace_index.at[--output->auxtrace_index.nr].offset;
-		if (ftruncate(output->fd, (off_t)output->offset) ||
-		    lseek(output->fd, 0, SEEK_END) < 0)
-			output->error = errno;
-	}
+	output->offset = output->auxtrace_index.at[--output->auxtrace_index.nr].offset;
+	if (ftruncate(output->fd, (off_t)output->offset) || lseek(output->fd, 0, SEEK_END) < 0)
+		output->error = errno;
+}
+
+static void copy_feature(struct output *output, enum feature feature)
+{
+	struct cursor bytes = features__bytes(&output->header->features, feature);
+	int ret;
+
+	/* The index of AUXTRACE records holds offsets, so the input's is of no use. */
+	if (feature == FEATURE_AUXTRACE ||
+	    (feature == FEATURE_TRACING_DATA && output->in_tracing_data && output->payload_left))
+		return;
+	ret = rewrite__feature(&output->rewrite, feature, &bytes);
+	if (ret > 0)
+		gather(output, feature, bytes);
+	else if (ret)
+		output->error = -ret;
 }
 
 static void complete_features(struct output *output)
@@ -125,16 +123,17 @@ static void complete_features(struct output *output)
 	const struct header *header = output->header;
 	u64 nr = output->auxtrace_index.nr;
 
-	/* The index of AUXTRACE records holds offsets, so the input's is of no use. */
 	for (int feature = 0; feature < NR_FEATURES; feature++) {
-		if (header->features.section[feature].present && feature != FEATURE_AUXTRACE)
-			gather(output, feature, features__bytes(&header->features, feature));
+		if (header->features.section[feature].present)
+			copy_feature(output, feature);
 	}
 	if (nr) {
 		gather(output, FEATURE_AUXTRACE, cursor__over(&nr, sizeof(nr)));
 		gather(output, FEATURE_AUXTRACE,
 		       cursor__over(output->auxtrace_index.at, nr * sizeof(struct file_section)));
 	}
+	if (output->compressor)
+		gather(output, FEATURE_COMPRESSED, compressor__feature(output->compressor));
 
 	/* Pipes do not send the flag that makes perf report show branches by default. */
 	vec_for_each(event, &header->events.list) {
@@ -169,24 +168,25 @@ static void write_features(struct output *output)
 
 static void file_end(struct output *output)
 {
-	static const struct perf_event_header round = { PERF_RECORD_FINISHED_ROUND, 0,
-							sizeof(round) };
+	const struct events *events = &output->header->events;
+	struct record round = record__round();
 
-	if (output->payload_left)
-		drop_cut_payload(output);
+	if (output->payload_left && !output->in_tracing_data)
+		drop_cut_auxtrace(output);
 	if (!output->file.data.offset)
 		begin_data(output);
 	/* A file without records would pass for one whose writer was killed. */
 	if (output->offset == output->file.data.offset)
-		output__write(output, &round, sizeof(round));
+		output__put(output, &round);
 	output->file.data.size = output->offset - output->file.data.offset;
 	complete_features(output);
 	write_features(output);
 
-	/* A pipe may announce events at any time. */
-	if (output->nr_events_written != output->header->events.list.nr)
+	/* Events and IDs may be announced at any time. */
+	if (output->nr_written != events->list.nr + events->by_id.nr)
 		write_events(output);
 
+	output__flush(output);
 	if (!output->error && lseek(output->fd, 0, SEEK_SET) < 0)
 		output->error = errno;
 	output__write(output, &output->file, sizeof(output->file));

@@ -4,19 +4,30 @@
 
 #define MAX_BODY (MAX_RECORD_SIZE / sizeof(u64) * sizeof(u64) - sizeof(struct perf_event_header))
 
-/* Writes a record of two parts. perf reads features to their last byte, so those are not padded. */
+/* Joins two parts in @buffer. perf reads features to their last byte, so those are not padded. */
+static struct record make_record(u8 *buffer, u32 type, u16 misc, struct cursor first,
+				 struct cursor second)
+{
+	struct record record = { type, misc };
+	u8 *body = buffer + sizeof(struct perf_event_header);
+	size_t first_size = first.left, size = first.left + second.left;
+
+	cursor__copy(&first, body, first.left);
+	cursor__copy(&second, body + first_size, second.left);
+	while (type != PERF_RECORD_HEADER_FEATURE && size % sizeof(u64))
+		body[size++] = 0;
+	record__seal(&record, buffer, body + size);
+	return record;
+}
+
 static void write_record(struct output *output, u32 type, u16 misc, struct cursor first,
 			 struct cursor second)
 {
-	size_t size = sizeof(struct perf_event_header) + first.left + second.left;
-	struct perf_event_header header = { type, misc, size };
+	u8 buffer[MAX_RECORD_SIZE];
+	struct record record = make_record(buffer, type, misc, first, second);
 
-	if (type != PERF_RECORD_HEADER_FEATURE)
-		header.size = round_up(size, sizeof(u64));
-	output__write(output, &header, sizeof(header));
-	output__write(output, first.pos, first.left);
-	output__write(output, second.pos, second.left);
-	output__write_zeros(output, header.size - size);
+	output__record(output, &record);
+	output__release(output);
 }
 
 static void write_event(struct output *output, const struct event *event)
@@ -40,32 +51,29 @@ static void write_feature(struct output *output, u64 feature, struct cursor byte
 /* perf reads these only from files, and one without bytes would pass for the end marker. */
 static bool is_for_files(enum feature feature, struct cursor bytes)
 {
-	return feature <= FEATURE_BUILD_ID || feature == FEATURE_AUXTRACE ||
-		feature == FEATURE_DIR_FORMAT || !bytes.left;
+	return feature <= FEATURE_BUILD_ID || feature == FEATURE_AUXTRACE || !bytes.left;
 }
 
-/*
- * In a file perf 6.1 skips the features it does not know, but in a pipe they are fatal. A perf
- * that has more warns about the old end marker instead, and both can do without one.
- */
+/* In a file perf 6.1 skips simpleperf's features, but in a pipe they are fatal. */
 static void write_features(struct output *output, const struct features *features)
 {
-	bool from_newer_perf = false;
+	u64 end = FEATURE_END_6_1;
 
-	for (int feature = 0; feature < NR_FEATURES; feature++) {
+	for (u64 feature = 0; feature < NR_FEATURES; feature++) {
 		struct cursor bytes = features__bytes(features, feature);
 
-		from_newer_perf |= feature >= FEATURE_END_6_1 && features->section[feature].present;
 		if (is_for_files(feature, bytes))
 			continue;
-		if (feature >= FEATURE_END_6_1 || sizeof(u64) + bytes.left > MAX_BODY)
+		if (feature >= FIRST_SIMPLEPERF_FEATURE || sizeof(u64) + bytes.left > MAX_BODY) {
 			diag__note_at(output->header->input->diag, FINDING_FEATURE_DROPPED,
-				      "feature %d", feature);
-		else
-			write_feature(output, feature, bytes);
+				      "feature %" PRIu64, feature);
+			continue;
+		}
+		write_feature(output, feature, bytes);
+		if (feature >= FEATURE_END_6_1)
+			end = max(feature + 1, FEATURE_END_7_3);
 	}
-	if (!from_newer_perf)
-		write_feature(output, FEATURE_END_6_1, (struct cursor){});
+	write_feature(output, end, (struct cursor){});
 }
 
 static void write_tracing_data(struct output *output, struct cursor bytes)
@@ -78,6 +86,7 @@ static void write_tracing_data(struct output *output, struct cursor bytes)
 		     (struct cursor){});
 	output__write(output, bytes.pos, bytes.left);
 	output__write_zeros(output, size - bytes.left);
+	output->payload_left = 0;
 }
 
 static void write_build_ids(struct output *output, struct cursor table)
@@ -94,12 +103,26 @@ static void write_build_ids(struct output *output, struct cursor table)
 	}
 }
 
+/* This goes around rewrite.c, which would take it for the input's and drop it. */
+static void announce_compression(struct output *output)
+{
+	u64 feature = FEATURE_COMPRESSED;
+	u8 buffer[64];
+	struct record record = make_record(buffer, PERF_RECORD_HEADER_FEATURE, 0,
+					   cursor__over(&feature, sizeof(feature)),
+					   compressor__feature(output->compressor));
+
+	output__write(output, record.data, record.size);
+}
+
 static void pipe_begin(struct output *output)
 {
 	const struct pipe_header start = { PERF_MAGIC, sizeof(start) };
 	const struct header *header = output->header;
 
 	output__write(output, &start, sizeof(start));
+	if (output->compressor)
+		announce_compression(output);
 	if (header->piped)
 		return;
 
@@ -110,12 +133,7 @@ static void pipe_begin(struct output *output)
 	write_build_ids(output, features__bytes(&header->features, FEATURE_BUILD_ID));
 }
 
-static void pipe_record(struct output *output, const struct record *record)
-{
-	output__queue(output, record->data, record->size);
-}
-
 const struct output_layout pipe_layout = {
 	.begin = pipe_begin,
-	.record = pipe_record,
+	.record = output__put,
 };

@@ -3,6 +3,8 @@
 #ifndef PERF_FDO_GLUE_RECORD_H
 #define PERF_FDO_GLUE_RECORD_H
 
+#include <byteswap.h>
+
 #include "base/cursor.h"
 #include "libperf-glue/abi.h"
 
@@ -15,6 +17,7 @@ struct record {
 	const u8 *data; /* with the header */
 	size_t size;
 	u64 offset; /* in the input */
+	u64 time; /* only where an interface says so; 0 for none */
 };
 
 /* A place between two records. */
@@ -37,13 +40,21 @@ static inline struct cursor record__body(const struct record *record)
 }
 
 /* How many bytes follow the record without being counted in its size. */
-static inline u64 record__payload_size(const struct record *record)
+static inline u64 record__payload_size(const struct record *record, bool big_endian)
 {
 	struct cursor body = record__body(record);
 
+	body.big_endian = big_endian;
 	if (record->type == PERF_RECORD_HEADER_TRACING_DATA)
 		return cursor__u32(&body);
 	return record->type == PERF_RECORD_AUXTRACE ? cursor__u64(&body) : 0;
+}
+
+/* How much of a payload is to come after @record, given that @left was to come before it. */
+static inline u64 record__payload_left(const struct record *record, u64 left)
+{
+	return record->type == RECORD_PAYLOAD ? left - record->size :
+						record__payload_size(record, false);
 }
 
 /*
@@ -61,6 +72,10 @@ static inline int record__next(struct record *record, struct cursor *bytes, stru
 		cursor__copy(&peek, &header, sizeof(header));
 		if (peek.overrun)
 			return 0;
+		if (unlikely(bytes->big_endian))
+			header = (struct perf_event_header){ bswap_32(header.type),
+							     bswap_16(header.misc),
+							     bswap_16(header.size) };
 		if (header.size < sizeof(header) ||
 		    (header.type > MAX_RECORD_TYPE && header.size <= bytes->left))
 			return -EBADMSG;
@@ -77,9 +92,26 @@ static inline int record__next(struct record *record, struct cursor *bytes, stru
 		.offset = pos->offset,
 	};
 	pos->offset += size;
-	pos->payload_left =
-		pos->payload_left ? pos->payload_left - size : record__payload_size(record);
+	pos->payload_left = pos->payload_left ? pos->payload_left - size :
+						record__payload_size(record, bytes->big_endian);
 	return 1;
+}
+
+static inline struct record record__round(void)
+{
+	static const struct perf_event_header round = { PERF_RECORD_FINISHED_ROUND, 0,
+							sizeof(round) };
+
+	return (struct record){ round.type, 0, (const u8 *)&round, round.size };
+}
+
+/* Completes a record whose body has been put together in @buffer, after room for the header. */
+static inline void record__seal(struct record *record, u8 *buffer, const u8 *end)
+{
+	struct perf_event_header header = { record->type, record->misc, end - buffer };
+
+	record->data = memcpy(buffer, &header, sizeof(header));
+	record->size = header.size;
 }
 
 /* How many records the kernel says it has dropped. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "libperf-glue/sample.h"
 #include "libperf-glue/sideband.h"
 
 static bool is_anonymous(const char *path)
@@ -29,8 +28,13 @@ static bool parse_mmap(struct sideband *change, const struct record *record, str
 	if (record->type == PERF_RECORD_MMAP2 && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
 		change->build_id = build_id__from(map.build_id, map.build_id_size);
 	if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA) && !is_anonymous(path))
-		change->path = path;
+		change->name = path;
 
+	if (mode == PERF_RECORD_MISC_KERNEL && map.pid == NO_PID) {
+		change->kind = SIDEBAND_KERNEL_MAP;
+		change->name = path;
+		return true;
+	}
 	return change->len && map.pid != NO_PID &&
 		(mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN);
 }
@@ -40,10 +44,11 @@ static bool parse_comm(struct sideband *change, const struct record *record, str
 	struct perf_record_comm comm;
 
 	cursor__copy(c, &comm, offsetof(struct perf_record_comm, comm));
-	cursor__string(c);
-	change->kind = SIDEBAND_EXEC;
+	change->name = cursor__string(c);
+	change->kind = record->misc & PERF_RECORD_MISC_COMM_EXEC ? SIDEBAND_EXEC : SIDEBAND_RENAME;
 	change->pid = comm.pid;
-	return record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	change->tid = comm.tid;
+	return true;
 }
 
 static bool parse_task(struct sideband *change, const struct record *record, struct cursor *c)
@@ -52,6 +57,8 @@ static bool parse_task(struct sideband *change, const struct record *record, str
 
 	cursor__copy(c, &task, sizeof(task));
 	change->pid = task.pid;
+	change->tid = task.tid;
+	change->parent_tid = task.ptid;
 	change->parent = record->misc & PERF_RECORD_MISC_FORK_EXEC ? NO_PID : task.ppid;
 	if (record->type == PERF_RECORD_EXIT)
 		change->kind = task.pid == task.tid ? SIDEBAND_LEADER_EXIT : SIDEBAND_THREAD_EXIT;
@@ -83,9 +90,6 @@ int sideband__parse(struct sideband *change, struct events *events, const struct
 	}
 	if (c.overrun)
 		return -EBADMSG;
-	change->time = events__trailer_time(events, c);
-	/* perf's other way to say "no time". */
-	if (change->time == UINT64_MAX)
-		change->time = 0;
+	change->time = events__trailer(events, c).time;
 	return matters;
 }

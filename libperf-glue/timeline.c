@@ -6,14 +6,14 @@ static bool is_before(const struct sideband *a, const struct sideband *b)
 	return (cmp(a->time, b->time) ?: cmp(a->offset, b->offset)) < 0;
 }
 
-static size_t size_with_path(const struct sideband *change)
+static size_t size_with_name(const struct sideband *change)
 {
-	return sizeof(*change) + (change->path ? strlen(change->path) + 1 : 0);
+	return sizeof(*change) + (change->name ? strlen(change->name) + 1 : 0);
 }
 
 int timeline__add(struct timeline *timeline, const struct sideband *change)
 {
-	size_t size = size_with_path(change), i = timeline->heap.nr;
+	size_t size = size_with_name(change), i = timeline->heap.nr;
 	struct sideband *copy, **heap;
 
 	if (vec__push(&timeline->heap, NULL))
@@ -24,8 +24,8 @@ int timeline__add(struct timeline *timeline, const struct sideband *change)
 		return -ENOMEM;
 	}
 	*copy = *change;
-	if (change->path)
-		copy->path = memcpy(copy + 1, change->path, size - sizeof(*copy));
+	if (change->name)
+		copy->name = memcpy(copy + 1, change->name, size - sizeof(*copy));
 	timeline->size += size;
 
 	for (heap = timeline->heap.at; i && is_before(copy, heap[(i - 1) / 2]); i = (i - 1) / 2)
@@ -47,7 +47,7 @@ void timeline__remove_first(struct timeline *timeline)
 		heap[i] = heap[child];
 	}
 	heap[i] = heap[nr];
-	timeline->size -= size_with_path(first);
+	timeline->size -= size_with_name(first);
 	free(first);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Address space changes that have been read but whose time has not come: a binary heap. */
+/* Changes that have been read but whose time has not come: a binary heap. */
 #ifndef PERF_FDO_GLUE_TIMELINE_H
 #define PERF_FDO_GLUE_TIMELINE_H
 
@@ -10,7 +10,7 @@ struct timeline {
 	size_t size; /* in bytes */
 };
 
-/* Keeps a copy of @change and its path. */
+/* Keeps a copy of @change and its name. */
 int timeline__add(struct timeline *timeline, const struct sideband *change);
 void timeline__remove_first(struct timeline *timeline);
 void timeline__exit(struct timeline *timeline);

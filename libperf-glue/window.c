@@ -4,6 +4,7 @@
 /* Several of the largest record, yet small enough to stay in the cache while it is scanned. */
 #define BLOCK_SIZE (256 * KiB)
 #define MAX_FILE_WINDOW (8 * MiB)
+#define MAX_UNPACKED_WINDOW (32 * MiB) /* larger, as unpacking again costs more */
 
 static int window__hold(struct window *window, struct block *block)
 {
@@ -52,14 +53,20 @@ static void window__pop(struct window *window)
 	free(block);
 }
 
-int window__init(struct window *window, struct input *input, u64 start, u64 end)
+int window__init(struct window *window, struct header *header)
 {
-	*window = (struct window){ .input = input, .end = end };
-	return window__push(window, start);
+	u64 start = header->data.start;
+
+	*window = (struct window){ .header = header, .input = header->input };
+	if (window__push(window, start))
+		return -ENOMEM;
+	return source__is_needed(header) ? window__unpack_from(window, start) : 0;
 }
 
 void window__exit(struct window *window)
 {
+	source__exit(&window->source);
+	source__exit(&window->replay);
 	while (window->oldest)
 		window__pop(window);
 	while (window->spare) {
@@ -81,6 +88,7 @@ static struct cursor block__bytes_from(const struct block *block, u64 offset)
 /* Ends the newest block at @offset, and starts another with what lay beyond. */
 static int window__split(struct window *window, u64 offset)
 {
+	size_t limit = source__is_open(&window->source) ? MAX_UNPACKED_WINDOW : MAX_FILE_WINDOW;
 	struct block *full = window->newest;
 	struct cursor rest = block__bytes_from(full, offset);
 
@@ -90,28 +98,75 @@ static int window__split(struct window *window, u64 offset)
 	full->len -= rest.left;
 	cursor__copy(&rest, window->newest->data, rest.left);
 
-	if (window->input->seekable && window->held > MAX_FILE_WINDOW)
+	if (window->input->seekable && window->held > limit)
 		window__drop(window, full);
 	return 0;
+}
+
+int window__unpack_from(struct window *window, u64 offset)
+{
+	struct cursor known = block__bytes_from(window->newest, offset);
+
+	window->newest->len -= known.left;
+	window->input->unpacked_from = offset;
+	return source__init(&window->source, window->header, offset, known, window->input->diag) ?:
+		window__push(window, offset);
+}
+
+static ssize_t window__read(struct window *window, u8 *buf, size_t size, u64 offset)
+{
+	if (source__is_open(&window->source))
+		return source__read(&window->source, buf, size);
+	return input__read_some(window->input, buf, min(size, window->header->data.end - offset),
+				offset);
 }
 
 ssize_t window__extend(struct window *window, u64 offset, struct cursor *bytes)
 {
 	struct block *block;
 	ssize_t got;
-	u64 known;
 
 	if (window->newest->len == BLOCK_SIZE && window__split(window, offset))
 		return -ENOMEM;
 
 	block = window->newest;
-	known = block->offset + block->len;
-	got = input__read_some(window->input, block->data + block->len,
-			       min(BLOCK_SIZE - block->len, window->end - known), known);
+	got = window__read(window, block->data + block->len, BLOCK_SIZE - block->len,
+			   block->offset + block->len);
 	if (got > 0)
 		block->len += got;
 	*bytes = block__bytes_from(block, offset);
 	return got;
+}
+
+/* Blocks are asked for in their order, so one more pass serves them all. */
+static int window__replay(struct window *window, struct block *block)
+{
+	struct source *replay = &window->replay;
+	u64 end = block->offset + block->len;
+	ssize_t got = 1;
+
+	if (!source__is_open(replay))
+		got = source__init(replay, window->header, window->input->unpacked_from, (struct cursor){}, &window->replay_diag) ?:
+			1;
+	while (got > 0 && replay->offset < block->offset)
+		got = source__read(replay, block->data,
+				   min(BLOCK_SIZE, block->offset - replay->offset));
+	while (got > 0 && replay->offset < end)
+		got = source__read(replay, block->data + (replay->offset - block->offset),
+				   end - replay->offset);
+
+	if (got > 0 || got == -ENOMEM)
+		return (int)min(got, 0);
+	return input__damaged(window->input, block->offset, "the file changed while it was read");
+}
+
+static int window__reload(struct window *window, struct block *block)
+{
+	if (window__hold(window, block))
+		return -ENOMEM;
+	if (block->offset >= window->input->unpacked_from)
+		return window__replay(window, block);
+	return input__read_exact(window->input, block->data, block->len, block->offset);
 }
 
 int window__advance(struct window *window, u64 offset, struct cursor *bytes)
@@ -123,8 +178,7 @@ int window__advance(struct window *window, u64 offset, struct cursor *bytes)
 
 	block = window->oldest;
 	if (!block->data) {
-		int err = window__hold(window, block) ?:
-			input__read_exact(window->input, block->data, block->len, block->offset);
+		int err = window__reload(window, block);
 
 		if (err)
 			return err;

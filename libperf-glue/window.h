@@ -2,15 +2,12 @@
 /*
  * The part of the input that has been read but not yet used, as a queue of blocks. No record
  * straddles two blocks. A file's window has no limit, since blocks beyond the first few are
- * dropped and read again; a pipe's window can fill up.
+ * dropped and read again; a pipe's window grows until the caller uses some of it.
  */
 #ifndef PERF_FDO_GLUE_WINDOW_H
 #define PERF_FDO_GLUE_WINDOW_H
 
-#include "base/cursor.h"
-#include "libperf-glue/input.h"
-
-#define MAX_PIPE_WINDOW (64 * MiB)
+#include "libperf-glue/source.h"
 
 struct block {
 	struct block *next;
@@ -20,14 +17,17 @@ struct block {
 };
 
 struct window {
+	struct header *header;
 	struct input *input;
-	u64 end; /* reading stops here */
+	struct source source; /* stands in for the input, once it is open */
+	struct source replay; /* runs behind that, to fill dropped blocks again */
+	struct diag replay_diag;
 	struct block *oldest, *newest;
 	size_t held; /* bytes in memory */
 	void *spare; /* a list of unused buffers, each of which starts with the next */
 };
 
-int window__init(struct window *window, struct input *input, u64 start, u64 end);
+int window__init(struct window *window, struct header *header);
 void window__exit(struct window *window);
 
 /*
@@ -39,9 +39,7 @@ ssize_t window__extend(struct window *window, u64 offset, struct cursor *bytes);
 /* Sets @bytes to the rest of the block at @offset, and forgets the blocks before it. */
 int window__advance(struct window *window, u64 offset, struct cursor *bytes);
 
-static inline bool window__is_full(const struct window *window)
-{
-	return window->held > MAX_PIPE_WINDOW;
-}
+/* Reads what follows @offset, where the first compressed record starts, through a source. */
+int window__unpack_from(struct window *window, u64 offset);
 
 #endif

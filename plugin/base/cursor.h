@@ -13,6 +13,7 @@ struct cursor {
 	const u8 *pos;
 	size_t left;
 	bool overrun;
+	bool big_endian; /* applies to cursor__uint() */
 };
 
 static inline struct cursor cursor__over(const void *data, size_t size)
@@ -51,9 +52,11 @@ static inline const void *cursor__take_array(struct cursor *c, u64 nr, size_t it
 /* Splits off the next @size bytes. */
 static inline struct cursor cursor__slice(struct cursor *c, u64 size)
 {
-	const void *start = cursor__take(c, size);
+	struct cursor slice = *c;
 
-	return c->overrun ? *c : cursor__over(start, size);
+	cursor__take(c, size);
+	slice.left = size;
+	return c->overrun ? *c : slice;
 }
 
 static inline void cursor__copy(struct cursor *c, void *to, size_t size)
@@ -75,6 +78,8 @@ static inline u64 cursor__uint(struct cursor *c, size_t size)
 		cursor__fail(c);
 	else
 		cursor__copy(c, &value, size);
+	if (unlikely(c->big_endian) && value)
+		value = __builtin_bswap64(value) >> 8 * (sizeof(value) - size);
 	return value;
 }
 

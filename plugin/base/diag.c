@@ -23,3 +23,30 @@ void diag__note_at(struct diag *diag, enum finding finding, const char *fmt, ...
 	vsnprintf(diag->findings[finding].first, sizeof(diag->findings[finding].first), fmt, args);
 	va_end(args);
 }
+
+static bool is_listed(const char *list, const char *item)
+{
+	for (const char *at = list; (at = strstr(at, item)); at++) {
+		if ((at == list || at[-1] == ' ') && strchr(",", at[strlen(item)]))
+			return true;
+	}
+	return false;
+}
+
+void diag__list(struct diag *diag, enum finding finding, const char *fmt, ...)
+{
+	char item[128], *list = diag->findings[finding].first;
+	size_t len = strlen(list), room = sizeof(diag->findings[finding].first) - len;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(item, sizeof(item), fmt, args);
+	va_end(args);
+	if (is_listed(list, item) || ends_with(list, "..."))
+		return;
+
+	snprintf(list + len, room, "%s%s", len ? ", " : "",
+		 strlen(item) + sizeof(", , ...") > room ? "..." : item);
+	diag->findings[finding].is_list = true;
+	diag->findings[finding].count++;
+}

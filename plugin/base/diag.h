@@ -9,7 +9,7 @@
 #define PERF_FDO_BASE_DIAG_H
 
 #include "base/findings.h"
-#include "base/util.h"
+#include "base/text.h"
 
 #define EUNUSABLE ENOEXEC
 #define MAX_ERROR_TEXT 2048
@@ -18,12 +18,16 @@ struct diag {
 	char error[MAX_ERROR_TEXT];
 	struct {
 		u64 count;
-		char first[512]; /* where it was first seen, or "" */
+		char first[512]; /* where it was first seen, or the list; may be "" */
+		bool is_list;
 	} findings[NR_FINDINGS];
 };
 
 void diag__set_error(struct diag *diag, const char *fmt, ...) __printf(2, 3);
 void diag__note_at(struct diag *diag, enum finding finding, const char *fmt, ...) __printf(3, 4);
+
+/* For findings that list what they found: adds an item, unless it is listed already. */
+void diag__list(struct diag *diag, enum finding finding, const char *fmt, ...) __printf(3, 4);
 
 /* Describes a failure and evaluates to -@code. */
 #define diag__fail(diag, code, ...) (diag__set_error(diag, __VA_ARGS__), -(code))

@@ -32,10 +32,50 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"records that perf lost",
 		"record with a longer period (-c) or larger buffers (-m)",
 	},
-	[FINDING_COMPRESSED] = {
-		"compressed", SEVERITY_WARNING,
-		"compressed records, which are not counted",
-		"record without -z",
+	[FINDING_NEWER_FORMAT] = {
+		"newer-format", SEVERITY_NOTICE,
+		"parts from a newer perf",
+		"they were not interpreted, and a stream keeps them",
+	},
+	[FINDING_COMPAT_DROPPED] = {
+		"compat-dropped", SEVERITY_NOTICE,
+		"dropped for the older reader",
+		"a stream without --compat keeps them",
+	},
+	[FINDING_BYTE_ORDER] = {
+		"byte-order", SEVERITY_WARNING,
+		"big-endian records and header sections of an unknown layout",
+		"they were dropped; read those on the machine that recorded them",
+	},
+	[FINDING_DEFERRED_JOINED] = {
+		"deferred-joined", SEVERITY_NOTE,
+		"samples joined with their deferred user frames",
+		"they now have ordinary callchains",
+	},
+	[FINDING_DEFERRED_MISSING] = {
+		"deferred-missing", SEVERITY_WARNING,
+		"samples whose deferred user frames never came",
+		"they keep their kernel frames; if they are many, record with larger buffers (-m)",
+	},
+	[FINDING_DEFERRED_CUT] = {
+		"deferred-cut", SEVERITY_WARNING,
+		"samples with no room for all of their user frames",
+		"the outermost were dropped; record with a smaller depth (--call-graph fp,N)",
+	},
+	[FINDING_NO_SYMBOLS] = {
+		"no-symbols", SEVERITY_WARNING,
+		"folded without symbols",
+		"name the recorded builds with -x, and a copy of /proc/kallsyms with --kallsyms",
+	},
+	[FINDING_NOT_UNWOUND] = {
+		"not-unwound", SEVERITY_WARNING,
+		"samples folded without unwinding their stack dumps",
+		"record with --call-graph fp or lbr instead of dwarf",
+	},
+	[FINDING_MIXED_EVENTS] = {
+		"mixed-events", SEVERITY_WARNING,
+		"different events that were added up",
+		"choose with --event",
 	},
 	[FINDING_UNKNOWN_EVENT] = {
 		"unknown-event", SEVERITY_WARNING,

@@ -78,6 +78,7 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 		if (vec__push(&symbols->list, .address = sym.st_value, .size = sym.st_size,
 			      .name = name, .index = i,
 			      .is_local = GELF_ST_BIND(sym.st_info) == STB_LOCAL,
+			      .is_weak = GELF_ST_BIND(sym.st_info) == STB_WEAK,
 			      .is_function = GELF_ST_TYPE(sym.st_info) == STT_FUNC,
 			      .is_code = GELF_ST_TYPE(sym.st_info) != STT_OBJECT &&
 				      image__is_code(image, sym.st_value)))

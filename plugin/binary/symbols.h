@@ -14,7 +14,7 @@ struct symbol {
 	u64 address, size;
 	const char *name;
 	u32 index; /* in the ELF table */
-	bool is_local;
+	bool is_local, is_weak;
 	bool is_function; /* by its type */
 	bool is_code;
 	const struct symbol *first_kin, *next_kin;

@@ -8,8 +8,12 @@
 
 enum {
 	OPT_PROFILE = 256, /* named like its format */
+	OPT_SELECT, /* named like its key */
 	OPT_OUT_DIR,
 	OPT_FORMATS,
+	OPT_FOLDED,
+	OPT_KALLSYMS,
+	OPT_COMPAT,
 };
 
 static const struct option options[] = {
@@ -22,6 +26,18 @@ static const struct option options[] = {
 	{ "bolt-preagg", required_argument, NULL, OPT_PROFILE },
 	{ "out-dir", required_argument, NULL, OPT_OUT_DIR },
 	{ "formats", required_argument, NULL, OPT_FORMATS },
+	{ "folded", required_argument, NULL, OPT_FOLDED },
+	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
+	{ "compat", required_argument, NULL, OPT_COMPAT },
+	{ "compression-level", optional_argument, NULL, 'z' },
+	{ "pid", required_argument, NULL, OPT_SELECT },
+	{ "tid", required_argument, NULL, OPT_SELECT },
+	{ "comms", required_argument, NULL, 'c' },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "time", required_argument, NULL, OPT_SELECT },
+	{ "event", required_argument, NULL, 'e' },
+	{ "start-on", required_argument, NULL, OPT_SELECT },
+	{ "stop-on", required_argument, NULL, OPT_SELECT },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "help", no_argument, NULL, 'h' },
@@ -30,14 +46,14 @@ static const struct option options[] = {
 
 void print_help(FILE *out)
 {
-	fputs("usage: perf fdo convert [-i IN]... [-x BINARY] PROFILES\n"
-	      "       perf fdo filter [-i IN] [-o OUT] [-x BINARY] [PROFILES]\n"
+	fputs("usage: perf fdo convert [-i IN]... [-x BINARY] [SELECTION] PROFILES\n"
+	      "       perf fdo filter [-i IN] [-o OUT] [-x BINARY] [SELECTION] [PROFILES]\n"
 	      "\n"
 	      "Turns perf branch recordings into AutoFDO and BOLT profiles.\n"
 	      "filter also passes the stream on, so it can stand in a pipe.\n"
 	      "\n"
-	      "  -i, --input FILE        a perf.data file, or - for a perf pipe; convert tries\n"
-	      "                          a pipe on standard input, then perf.data\n"
+	      "  -i, --input FILE        a perf.data file or folder, or - for a perf pipe;\n"
+	      "                          convert tries a pipe on standard input, then perf.data\n"
 	      "  -o, --output FILE       filter: write a perf.data file, not standard output\n"
 	      "  -x, --binary FILE       what to profile (the recorded program, if there is one)\n"
 	      "  -q, --quiet             print only errors\n"
@@ -51,6 +67,24 @@ void print_help(FILE *out)
 	      "      --bolt-preagg FILE  for perf2bolt --pa\n"
 	      "      --out-dir DIR       one for every binary with samples, named after it\n"
 	      "      --formats LIST      which kinds go into DIR (llvm,bolt)\n"
+	      "      --folded FILE       callchains for flame graph tools\n"
+	      "      --kallsyms FILE     their kernel's symbols, if it is not the running one\n"
+	      "\n"
+	      "The stream from filter:\n"
+	      "      --compat READER     rewrite it for perf 6.1 (6.1) or create_gcov (autofdo)\n"
+	      "  -z, --compression-level[=N]\n"
+	      "                          compress it with zstd, at level 1 to 22 (1)\n"
+	      "\n"
+	      "Selection of samples:\n"
+	      "      --pid LIST          of these processes\n"
+	      "      --tid LIST          of these threads\n"
+	      "  -c, --comms LIST        of threads with these names\n"
+	      "  -C, --cpu LIST          on these CPUs, such as 0,4-7\n"
+	      "  -e, --event LIST        of these events\n"
+	      "      --time START,STOP   in seconds as perf script shows them, or 20%-100%\n"
+	      "      --start-on TRIGGER  from a recorded tracepoint on, such as\n"
+	      "                          'syscalls:sys_enter_write if fd == 9'\n"
+	      "      --stop-on TRIGGER   up to one; such windows can repeat\n"
 	      "\n"
 	      "Exit status: 0 done, 1 cannot read or write, 2 wrong usage, 3 no usable profile.\n"
 	      "\n"
@@ -88,6 +122,16 @@ static int refuse_option(int opt, char **argv)
 	return usage_error("unknown option %s", argv[optind - 1]);
 }
 
+/* getopt_long() gives no index for a short option. */
+static const char *long_name(int opt)
+{
+	const struct option *option = options;
+
+	while (option->val != opt)
+		option++;
+	return option->name;
+}
+
 static bool args__take(struct args *args, int opt, const char *name)
 {
 	switch (opt) {
@@ -98,7 +142,26 @@ static bool args__take(struct args *args, int opt, const char *name)
 		args->binaries[args->nr_binaries++] = optarg;
 		break;
 	case OPT_PROFILE:
-		args->profiles[args->nr_profiles++] = (struct profile_arg){ name, optarg };
+		args->profiles[args->nr_profiles++] = (struct named_arg){ name, optarg };
+		break;
+	case 'c':
+	case 'C':
+	case 'e':
+	case OPT_SELECT:
+		args->selections[args->nr_selections++] =
+			(struct named_arg){ opt == OPT_SELECT ? name : long_name(opt), optarg };
+		break;
+	case OPT_FOLDED:
+		args->folded = optarg;
+		break;
+	case OPT_KALLSYMS:
+		args->kallsyms = optarg;
+		break;
+	case OPT_COMPAT:
+		args->compat = optarg;
+		break;
+	case 'z':
+		args->compression_level = optarg ?: "1";
 		break;
 	case 'o':
 		args->output = optarg;
@@ -132,24 +195,29 @@ int args__parse(struct args *args, int argc, char **argv)
 		.inputs = calloc(argc, sizeof(*args->inputs)),
 		.binaries = calloc(argc, sizeof(*args->binaries)),
 		.profiles = calloc(argc, sizeof(*args->profiles)),
+		.selections = calloc(argc, sizeof(*args->selections)),
 	};
-	if (!args->inputs || !args->binaries || !args->profiles) {
+	if (!args->inputs || !args->binaries || !args->profiles || !args->selections) {
 		perror("perf-fdo");
 		return PERF_FDO_IO_ERROR;
 	}
 
-	while ((opt = getopt_long(argc, argv, ":i:o:x:qvh", options, &index)) != -1) {
+	while ((opt = getopt_long(argc, argv, ":i:o:x:c:C:e:z::qvh", options, &index)) != -1) {
 		if (!args__take(args, opt, options[index].name))
 			return refuse_option(opt, argv);
 		/* In "--llvm --bolt FILE" the first name is missing. */
 		if (optarg && optarg == argv[optind - 1] && optarg[0] == '-' && optarg[1])
 			return usage_error("%s needs a value", argv[optind - 2]);
 	}
+	if (optind < argc && args->compression_level && isdigit((unsigned char)argv[optind][0]))
+		return usage_error("a level follows -z without a space, as in -z3");
 	if (optind < argc)
 		return usage_error("unexpected '%s'; name recordings with -i and binaries with -x",
 				   argv[optind]);
 	if (args->formats && !args->out_dir)
 		return usage_error("--formats needs --out-dir");
+	if (args->kallsyms && !args->folded)
+		return usage_error("--kallsyms needs --folded");
 	return 0;
 }
 
@@ -158,4 +226,5 @@ void args__exit(struct args *args)
 	free(args->inputs);
 	free(args->binaries);
 	free(args->profiles);
+	free(args->selections);
 }

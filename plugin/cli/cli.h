@@ -22,15 +22,17 @@ void console__exit(struct console *console);
 void console__log(void *console, enum perf_fdo_log_level level, const char *message);
 void console__progress(void *console, const struct perf_fdo_progress *progress);
 
-struct profile_arg {
-	const char *format, *path;
+/* An option that the library knows by its name. */
+struct named_arg {
+	const char *name, *value;
 };
 
 struct args {
 	const char **inputs, **binaries;
-	struct profile_arg *profiles;
-	int nr_inputs, nr_binaries, nr_profiles;
-	const char *output, *out_dir, *formats;
+	struct named_arg *profiles, *selections;
+	int nr_inputs, nr_binaries, nr_profiles, nr_selections;
+	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
+	const char *compression_level;
 	int verbosity;
 	bool help;
 };

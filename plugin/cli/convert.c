@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,24 +15,24 @@ static bool is_dash(const char *path)
 	return !strcmp(path, "-");
 }
 
-static bool is_regular(const char *path)
+static mode_t mode_of(const char *path)
 {
 	struct stat st;
 
-	return !(is_dash(path) ? fstat(STDIN_FILENO, &st) : stat(path, &st)) && S_ISREG(st.st_mode);
+	return (is_dash(path) ? fstat(STDIN_FILENO, &st) : stat(path, &st)) ? 0 : st.st_mode;
 }
 
-/* As in perf, a pipe counts. So does a file from "<", but not the script that a shell is reading.
- */
+/* As in perf, a pipe counts. So does a file from "<", but not the script of a shell. */
 static bool stdin_has_recording(void)
 {
-	char magic[8] = "";
-	struct stat st;
+	mode_t mode = mode_of("-");
+	char magic[9] = "";
 
-	if (!fstat(STDIN_FILENO, &st) && (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)))
+	if (S_ISFIFO(mode) || S_ISSOCK(mode))
 		return true;
-	return is_regular("-") && pread(STDIN_FILENO, magic, sizeof(magic), 0) > 0 &&
-		!memcmp(magic, "PERFILE2", sizeof(magic));
+	return S_ISREG(mode) && pread(STDIN_FILENO, magic, sizeof(magic) - 1, 0) > 0 &&
+		(!strcmp(magic, "PERFILE2") || !strcmp(magic, "2ELIFREP") ||
+		 !strcmp(magic, "PERFFILE"));
 }
 
 static bool is_terminal(const char *path, int dash_fd)
@@ -73,12 +74,34 @@ static void handle_interrupts(const struct args *args)
 	struct sigaction action = { .sa_handler = on_interrupt, .sa_flags = SA_RESTART };
 	bool live = false;
 
-	for (int i = 0; i < args->nr_inputs; i++)
-		live |= !is_regular(args->inputs[i]);
+	for (int i = 0; i < args->nr_inputs; i++) {
+		mode_t mode = mode_of(args->inputs[i]);
+
+		live |= !S_ISREG(mode) && !S_ISDIR(mode);
+	}
 	if (!live)
 		action.sa_flags |= (int)SA_RESETHAND;
 	if (live || args->output)
 		sigaction(SIGINT, &action, NULL);
+}
+
+/* -1, which the library refuses, for anything but a small number. */
+static int level_of(const char *text)
+{
+	size_t len = strspn(text, "0123456789");
+
+	return len && len < 3 && !text[len] ? (int)strtol(text, NULL, 10) : -1;
+}
+
+static int set_up_stream(struct perf_fdo *fdo, const struct args *args)
+{
+	int status = perf_fdo__set_stream(fdo, args->output);
+
+	if (!status && args->compat)
+		status = perf_fdo__set_stream_compat(fdo, args->compat);
+	if (!status && args->compression_level)
+		status = perf_fdo__set_stream_compression(fdo, level_of(args->compression_level));
+	return status;
 }
 
 static int set_up(struct perf_fdo *fdo, const struct args *args)
@@ -86,13 +109,19 @@ static int set_up(struct perf_fdo *fdo, const struct args *args)
 	int status = 0;
 
 	for (int i = 0; i < args->nr_profiles && !status; i++)
-		status = perf_fdo__add_profile(fdo, args->profiles[i].format,
-					       args->profiles[i].path);
+		status =
+			perf_fdo__add_profile(fdo, args->profiles[i].name, args->profiles[i].value);
 	if (!status && args->out_dir)
 		status =
 			perf_fdo__set_profile_dir(fdo, args->out_dir, args->formats ?: "llvm,bolt");
+	if (!status && args->folded)
+		status = perf_fdo__set_folded(fdo, args->folded);
+	if (!status && args->kallsyms)
+		status = perf_fdo__set_kallsyms(fdo, args->kallsyms);
 	if (!status && args->output)
-		status = perf_fdo__set_stream(fdo, args->output);
+		status = set_up_stream(fdo, args);
+	for (int i = 0; i < args->nr_selections && !status; i++)
+		status = perf_fdo__select(fdo, args->selections[i].name, args->selections[i].value);
 	for (int i = 0; i < args->nr_binaries && !status; i++)
 		status = perf_fdo__add_binary(fdo, args->binaries[i]);
 	for (int i = 0; i < args->nr_inputs && !status; i++) {
@@ -117,8 +146,8 @@ static int check_terminals(const struct args *args)
 		return usage_error("a perf stream is not for a terminal; "
 				   "pipe it on, use -o FILE, or use convert");
 	for (int i = 0; i < args->nr_profiles; i++) {
-		if (!strcmp(args->profiles[i].format, "llvm") &&
-		    is_terminal(args->profiles[i].path, STDOUT_FILENO))
+		if (!strcmp(args->profiles[i].name, "llvm") &&
+		    is_terminal(args->profiles[i].value, STDOUT_FILENO))
 			return usage_error(
 				"a binary profile is not for a terminal; use --llvm-text");
 	}
@@ -173,7 +202,9 @@ int cmd_convert(struct args *args)
 {
 	if (args->output)
 		return usage_error("convert writes no stream; name profiles with --llvm or --bolt");
-	if (!args->nr_profiles && !args->out_dir)
+	if (args->compat || args->compression_level)
+		return usage_error("convert writes no stream; --compat and -z are for filter");
+	if (!args->nr_profiles && !args->out_dir && !args->folded)
 		return usage_error("convert needs a profile to write, "
 				   "such as --llvm FILE or --bolt FILE");
 

@@ -2,7 +2,6 @@
 #include <search.h>
 
 #include "filter/spaces.h"
-#include "libperf-glue/sample.h"
 
 #define KERNEL_START BIT(63)
 
@@ -88,8 +87,8 @@ static struct process *spaces__findnew(struct spaces *spaces, u32 pid)
 static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
 						const struct sideband *change)
 {
-	struct mapped_file key = { { change->path, change->build_id } }, **found, *file;
-	size_t size = strlen(change->path) + 1;
+	struct mapped_file key = { { change->name, change->build_id } }, **found, *file;
+	size_t size = strlen(change->name) + 1;
 
 	found = tfind(&key, &spaces->files, mapped_file__cmp);
 	if (found)
@@ -98,7 +97,7 @@ static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
 	if (!file)
 		return NULL;
 	*file = key;
-	file->recorded.path = memcpy(file + 1, change->path, size);
+	file->recorded.path = memcpy(file + 1, change->name, size);
 	if (tsearch(file, &spaces->files, mapped_file__cmp))
 		return file;
 	free(file);
@@ -116,13 +115,13 @@ static int spaces__map(struct spaces *spaces, struct process *process,
 		.until = UINT64_MAX,
 	};
 
-	if (change->path) {
+	if (change->name) {
 		map.file = spaces__findnew_file(spaces, change);
 		if (!map.file)
 			return -ENOMEM;
 		map.file->recorded.mapped_first |= !process->maps.live.nr;
 		/* Old kernels gave the vDSO its address for an offset. */
-		if (change->path[0] == '[')
+		if (change->name[0] == '[')
 			map.pgoff = 0;
 		if (map.pgoff >= MAX_OFFSET || change->len > MAX_OFFSET - map.pgoff)
 			map.file = NULL;
@@ -161,6 +160,8 @@ static int spaces__change(struct spaces *spaces, struct process *process,
 	case SIDEBAND_LEADER_EXIT:
 		process->leader_exited = true;
 		break;
+	default:
+		break;
 	}
 	return 0;
 }
@@ -172,9 +173,12 @@ static bool process__has_past(const struct process *process)
 
 int spaces__apply(struct spaces *spaces, const struct sideband *change)
 {
-	struct process *process = spaces__findnew(spaces, change->pid);
+	struct process *process;
 	int err;
 
+	if (change->kind == SIDEBAND_KERNEL_MAP || change->kind == SIDEBAND_RENAME)
+		return 0;
+	process = spaces__findnew(spaces, change->pid);
 	if (!process)
 		return -ENOMEM;
 	process->last_seen = max(process->last_seen, change->time);
@@ -255,10 +259,25 @@ static const struct binary *spaces__binary_of(struct spaces *spaces, struct mapp
 	return file->binary;
 }
 
+static const struct map *spaces__map_at(const struct spaces *spaces, u64 address)
+{
+	return spaces->focus ? maps__find(&spaces->focus->maps, address, spaces->focus_time) : NULL;
+}
+
+const struct binary *spaces__locate(struct spaces *spaces, u64 address, u64 *offset)
+{
+	const struct map *map = spaces__map_at(spaces, address);
+
+	if (!map)
+		return NULL;
+	*offset = address - map->start + map->pgoff;
+	return spaces__binary_of(spaces, map->file);
+}
+
 struct translation spaces__translate(struct spaces *spaces, u64 address)
 {
-	const struct binary *binary = NULL;
-	const struct map *map = NULL;
+	const struct binary *binary;
+	const struct map *map;
 
 	if (!address)
 		return (struct translation){ 0, 1, location__of(BINARY_NONE, 0) };
@@ -266,10 +285,8 @@ struct translation spaces__translate(struct spaces *spaces, u64 address)
 		return (struct translation){ KERNEL_START, KERNEL_START,
 					     location__of(BINARY_KERNEL, 0) };
 
-	if (spaces->focus)
-		map = maps__find(&spaces->focus->maps, address, spaces->focus_time);
-	if (map)
-		binary = spaces__binary_of(spaces, map->file);
+	map = spaces__map_at(spaces, address);
+	binary = map ? spaces__binary_of(spaces, map->file) : NULL;
 	if (!binary)
 		return (struct translation){ address, 1, location__of(BINARY_UNMAPPED, 0) };
 

@@ -55,6 +55,9 @@ void spaces__settle(struct spaces *spaces, u64 time);
 /* Selects an address space for spaces__lookup(), and returns the number of its layout. */
 u64 spaces__focus(struct spaces *spaces, u32 pid, u64 time);
 
+/* The binary that holds @address in that space, and the offset in its file; or NULL. */
+const struct binary *spaces__locate(struct spaces *spaces, u64 address, u64 *offset);
+
 /* The result always holds @address. */
 struct translation spaces__translate(struct spaces *spaces, u64 address);
 

@@ -9,7 +9,7 @@
  *   3. perf_fdo__read(), once for each recording
  *   4. perf_fdo__finish(), which writes the profiles
  *
- * The library has no global state, never prints and never exits. It tells its host what happened
+ * Sessions share no state, and the library never prints or exits. It tells its host what happened
  * through the log callback. Strings that are passed in are copied. While it reads, a session may
  * run one more thread, which takes no signals and calls no callbacks.
  */
@@ -87,6 +87,27 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__set_profile_dir(struct perf_fdo *fdo
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__set_stream(struct perf_fdo *fdo, const char *path);
 
+/* Rewrites that stream for an older @reader: "6.1" for perf 6.1, or "autofdo" for create_gcov. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_stream_compat(struct perf_fdo *fdo,
+							      const char *reader);
+
+/* Compresses it as perf record -z does, at a zstd @level from 1 to 22; 0 does not. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_stream_compression(struct perf_fdo *fdo, int level);
+
+/* Asks for the samples' callchains, with symbols, in the format that flame graph tools read. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_folded(struct perf_fdo *fdo, const char *path);
+
+/* Names a copy of the recorded machine's /proc/kallsyms, for the kernel's frames in those. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_kallsyms(struct perf_fdo *fdo, const char *path);
+
+/*
+ * Keeps only some samples, in all outputs. @key is "pid", "tid", "comms", "cpu", "time", "event",
+ * "start-on" or "stop-on", and @value is written as for the command's option of that name. Values
+ * for one key add up, and a sample must suit every key. Selecting none is PERF_FDO_UNUSABLE.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__select(struct perf_fdo *fdo, const char *key,
+						   const char *value);
+
 /* Announces a recording, so that perf_fdo__start() can check it and that no output replaces it. */
 PERF_FDO_API enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *path);
 
@@ -97,8 +118,9 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, c
 PERF_FDO_API enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo);
 
 /*
- * Reads a perf.data file or a perf pipe from @fd to its end, and leaves @fd open. @name is for
- * messages. After a failure no profile is written.
+ * Reads a perf.data file, a perf pipe or a folder from perf record --threads from @fd to its end,
+ * and leaves @fd open. @name is for messages, and is a folder's path. After a failure no profile is
+ * written.
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name);
 PERF_FDO_API enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/plt.h"
 #include "profile/bolt-names.h"
 
 /* Local symbols of one name are numbered in address order. */
@@ -11,37 +12,6 @@ static u32 local_number(const struct symbol *symbol)
 	return number;
 }
 
-/* The function that the PLT stub at @start jumps to, or NULL. */
-static const struct import *stub_import(struct code *code, const struct relocs *relocs, u64 start,
-					u64 size)
-{
-	struct place place;
-	bool more = code__locate(code, start, &place);
-
-	for (; more && place__address(&place) < start + size; more = code__step(code, &place)) {
-		if (place.insn->kind == INSN_INDIRECT_JUMP)
-			return relocs__import_at(relocs, place.insn->target);
-	}
-	return NULL;
-}
-
-/* Stubs are short if they need neither lazy binding nor a branch target marker before the jump. */
-static u64 stub_size(struct code *code, const struct section *plt)
-{
-	struct place first;
-
-	if (strcmp(plt->name, ".plt") && code__locate(code, plt->address, &first) &&
-	    first.insn->kind == INSN_INDIRECT_JUMP)
-		return 8;
-	return 16;
-}
-
-static bool is_plt(const struct section *section)
-{
-	return !strcmp(section->name, ".plt") || !strcmp(section->name, ".plt.got") ||
-		!strcmp(section->name, ".plt.sec");
-}
-
 static struct bolt_name name_of(const struct symbol *symbol, const char *suffix, u64 start)
 {
 	return (struct bolt_name){ "", symbol->name, suffix,
@@ -52,8 +22,8 @@ static struct bolt_name name_of(const struct symbol *symbol, const char *suffix,
 static struct bolt_name name_of_stub(struct code *code, const struct relocs *relocs,
 				     const struct section *plt, u64 address)
 {
-	u64 size = stub_size(code, plt), start = address - (address - plt->address) % size;
-	const struct import *import = stub_import(code, relocs, start, size);
+	u64 size = plt__stub_size(code, plt), start = address - (address - plt->address) % size;
+	const struct import *import = plt__stub_import(code, relocs, start, size);
 	const struct symbol *own =
 		import && import->address ? symbols__at(&code->symbols, import->address) : NULL;
 
@@ -72,7 +42,7 @@ bool bolt_name__find(struct bolt_name *name, struct code *code, const struct rel
 
 	if (!section || !routine)
 		return false;
-	if (is_plt(section))
+	if (section__is_plt(section))
 		*name = name_of_stub(code, relocs, section, address);
 	else if (routine->symbol)
 		*name = name_of(routine->symbol, "", routine->start);

@@ -16,13 +16,7 @@ void log_line(const struct perf_fdo_opts *host, enum perf_fdo_log_level level, c
 /* One line for each kind of finding that occurred. */
 void log_findings(const struct perf_fdo_opts *host, const struct diag *diag);
 
-/* Adds to the string in @buf as much as fits. */
-void append(char *buf, size_t size, const char *fmt, ...) __printf(3, 4);
-
 /* 1234567 as "1,234,567", whatever the locale. */
 struct number_text grouped(u64 number);
-
-/* How many bytes at @text make a character that is safe to show: 0 if they do not. */
-size_t printable_len(const char *text);
 
 #endif

@@ -11,8 +11,8 @@ struct listing {
 int session__explain_no_branches(struct perf_fdo *fdo)
 {
 	static const enum finding causes[] = {
-		FINDING_COMPRESSED, FINDING_CALL_STACK_MODE, FINDING_UNKNOWN_EVENT,
-		FINDING_WRONG_PATH, FINDING_EMPTY_ENTRY,     FINDING_NO_BRANCH_STACK,
+		FINDING_CALL_STACK_MODE, FINDING_UNKNOWN_EVENT,	  FINDING_WRONG_PATH,
+		FINDING_EMPTY_ENTRY,	 FINDING_NO_BRANCH_STACK,
 	};
 	struct diag *diag = &fdo->diag;
 

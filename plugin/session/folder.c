@@ -116,7 +116,7 @@ void folder__finish(struct folder *folder)
 		      "record a program with -j any,u";
 	if (folder->nr_written)
 		log_line(&fdo->host, PERF_FDO_LOG_SUMMARY, "wrote %s profile%s in %s",
-			 grouped(folder->nr_written).str, folder->nr_written == 1 ? "" : "s",
+			 grouped(folder->nr_written).str, plural(folder->nr_written),
 			 fdo->profile_dir);
 	else if (!fdo->deferred)
 		session__defer(fdo,

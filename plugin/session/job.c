@@ -71,7 +71,7 @@ int job__write(struct job *job, const struct profile_format *format, const char 
 
 	log_line(&fdo->host, level,
 		 "wrote %s: %s function%s of %s, which has %.1f%% of the branches", path,
-		 grouped(nr_functions).str, nr_functions == 1 ? "" : "s", binary__name(job->binary),
+		 grouped(nr_functions).str, plural(nr_functions), binary__name(job->binary),
 		 percent(job->binary->nr_branches, fdo->nr_branches));
 	return 0;
 }

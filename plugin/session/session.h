@@ -4,9 +4,13 @@
 #define PERF_FDO_SESSION_SESSION_H
 
 #include "binary/prefetch.h"
+#include "filter/callchain.h"
+#include "filter/selector.h"
 #include "perf-fdo.h"
+#include "profile/folded.h"
 #include "profile/profile.h"
 #include "report/log.h"
+#include "session/stream.h"
 
 enum session_step {
 	STEP_SETUP,
@@ -29,13 +33,20 @@ struct perf_fdo {
 	vec(struct profile_request) profiles;
 	char *profile_dir;
 	vec(const struct profile_format *) dir_formats;
-	char *stream_path;
+	char *folded_path, *kallsyms_path;
+	struct stream_request stream;
+	struct selection selection;
 	vec(char *) input_paths;
 
 	struct binaries binaries;
 	struct counts counts;
+	struct names names;
+	struct symbolizer symbolizer;
+	struct folded folded;
 	size_t nr_inputs;
-	u64 nr_samples, nr_branches;
+	u64 nr_samples, nr_selected;
+	u64 nr_branches; /* of the selected samples */
+	struct selection_tally tally;
 
 	struct prefetch *prefetch;
 	struct analysis prefetched; /* of the first named binary */
@@ -56,8 +67,7 @@ void session__defer(struct perf_fdo *fdo, int err);
 /* Fails with -EINVAL unless the session is at @step. */
 int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller);
 
-/* Fails with -EINVAL if the output @path is a binary, or a recording that a profile would replace.
- */
+/* Fails with -EINVAL if the output @path would replace a binary, or a profile a recording. */
 int session__spare_valuables(struct perf_fdo *fdo, const char *path);
 
 /* Lets a second thread study the named binary at the traces that are new since the last call. */

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A session up to its start: what the host asks for, and whether that can work. */
-#include <unistd.h>
-
-#include "base/outfile.h"
+/* A session up to its start: what the host asks for. */
 #include "session/session.h"
 
 static bool is_zero(const void *data, size_t from, size_t to)
@@ -27,7 +24,8 @@ struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts)
 		return NULL;
 	if (opts)
 		memcpy(&fdo->host, opts, min(opts->sz, sizeof(*opts)));
-	fdo->binaries.diag = fdo->counts.diag = &fdo->diag;
+	fdo->binaries.diag = fdo->counts.diag = fdo->symbolizer.diag = &fdo->diag;
+	fdo->symbolizer.names = &fdo->names;
 	return fdo;
 }
 
@@ -45,7 +43,13 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 	vec__free(&fdo->input_paths);
 	vec__free(&fdo->dir_formats);
 	free(fdo->profile_dir);
-	free(fdo->stream_path);
+	free(fdo->stream.path);
+	free(fdo->folded_path);
+	free(fdo->kallsyms_path);
+	selection__exit(&fdo->selection);
+	folded__exit(&fdo->folded);
+	symbolizer__exit(&fdo->symbolizer);
+	names__exit(&fdo->names);
 	counts__exit(&fdo->counts);
 	binaries__exit(&fdo->binaries);
 	free(fdo);
@@ -152,7 +156,56 @@ enum perf_fdo_status perf_fdo__set_profile_dir(struct perf_fdo *fdo, const char 
 
 enum perf_fdo_status perf_fdo__set_stream(struct perf_fdo *fdo, const char *path)
 {
-	return session__report(fdo, keep_path(fdo, &fdo->stream_path, path, __func__));
+	return session__report(fdo, keep_path(fdo, &fdo->stream.path, path, __func__));
+}
+
+static int find_reader(struct perf_fdo *fdo, const char *name)
+{
+	char known[256] = "";
+
+	for (const struct dialect *const *dialect = old_dialects; *dialect; dialect++) {
+		if (!strcmp((*dialect)->name, name)) {
+			fdo->stream.opts.reader = *dialect;
+			return 0;
+		}
+		append(known, sizeof(known), "%s%s", *known ? ", " : "", (*dialect)->name);
+	}
+	return diag__fail(&fdo->diag, EINVAL, "unknown reader '%s'; choose from %s", name, known);
+}
+
+enum perf_fdo_status perf_fdo__set_stream_compat(struct perf_fdo *fdo, const char *reader)
+{
+	return session__report(
+		fdo, session__expect(fdo, STEP_SETUP, __func__) ?: find_reader(fdo, reader));
+}
+
+enum perf_fdo_status perf_fdo__set_stream_compression(struct perf_fdo *fdo, int level)
+{
+	int err = session__expect(fdo, STEP_SETUP, __func__);
+
+	if (!err && (level < 0 || level > MAX_COMPRESSION_LEVEL))
+		err = diag__fail(&fdo->diag, EINVAL, "the compression level must be from 0 to %d",
+				 MAX_COMPRESSION_LEVEL);
+	if (!err)
+		fdo->stream.opts.compression_level = level;
+	return session__report(fdo, err);
+}
+
+enum perf_fdo_status perf_fdo__set_folded(struct perf_fdo *fdo, const char *path)
+{
+	return session__report(fdo, keep_path(fdo, &fdo->folded_path, path, __func__));
+}
+
+enum perf_fdo_status perf_fdo__set_kallsyms(struct perf_fdo *fdo, const char *path)
+{
+	return session__report(fdo, keep_path(fdo, &fdo->kallsyms_path, path, __func__));
+}
+
+enum perf_fdo_status perf_fdo__select(struct perf_fdo *fdo, const char *key, const char *value)
+{
+	int err = session__expect(fdo, STEP_SETUP, __func__);
+
+	return session__report(fdo, err ?: selection__add(&fdo->selection, key, value, &fdo->diag));
 }
 
 enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *path)
@@ -163,96 +216,4 @@ enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *pa
 	if (err)
 		free(copy);
 	return session__report(fdo, err);
-}
-
-static int refuse_clash(struct perf_fdo *fdo, const char *output, const char *other,
-			const char *role)
-{
-	if (!other || output == other || !outfile__replaces(output, other))
-		return 0;
-	return diag__fail(&fdo->diag, EINVAL, "%s is also %s; give each output a name of its own",
-			  strcmp(output, "-") ? output : "standard output", role);
-}
-
-int session__spare_valuables(struct perf_fdo *fdo, const char *path)
-{
-	const char *what = NULL;
-
-	if (outfile__would_replace_magic(path, ELFMAG))
-		what = "a binary (those are named with -x)";
-	else if (path != fdo->stream_path && outfile__would_replace_magic(path, "PERFILE2"))
-		what = "a recording (those are named with -i)";
-	return what ?
-		diag__fail(&fdo->diag, EINVAL, "will not replace %s, which is %s", path, what) :
-		0;
-}
-
-static int check_output(struct perf_fdo *fdo, const char *path)
-{
-	int err = refuse_clash(fdo, path, fdo->stream_path, "where the stream goes");
-
-	vec_for_each(request, &fdo->profiles)
-		err = err ?: refuse_clash(fdo, path, request->path, "another profile");
-	vec_for_each(input, &fdo->input_paths)
-		err = err ?: refuse_clash(fdo, path, *input, "an input");
-	if (!err)
-		err = session__spare_valuables(fdo, path);
-	return err ?: outfile__check(path, &fdo->diag);
-}
-
-static int check_files(struct perf_fdo *fdo)
-{
-	int err = 0;
-
-	if (fdo->profiles.nr && fdo->binaries.nr_named > 1)
-		return diag__fail(&fdo->diag, EINVAL,
-				  "a profile is for one binary; use --out-dir to profile several");
-	vec_for_each(input, &fdo->input_paths) {
-		if (access(*input, R_OK))
-			return diag__errno(&fdo->diag, "read", *input);
-	}
-
-	/* Other outputs may be inside the folder. */
-	if (fdo->profile_dir)
-		err = outfile__make_dir(fdo->profile_dir, &fdo->diag);
-	vec_for_each(request, &fdo->profiles)
-		err = err ?: check_output(fdo, request->path);
-	if (!err && fdo->stream_path)
-		err = check_output(fdo, fdo->stream_path);
-	return err;
-}
-
-/* Returns false if the named binary rules out all that was asked for. */
-static bool check_binary(struct perf_fdo *fdo)
-{
-	bool any_possible = fdo->profile_dir;
-
-	if (!fdo->profiles.nr || !fdo->binaries.nr_named)
-		return true;
-
-	vec_for_each(request, &fdo->profiles) {
-		int err = profile_format__check(request->format, fdo->binaries.list.at[0]->named);
-
-		session__defer(fdo, err);
-		request->impossible = err;
-		any_possible |= !err;
-	}
-	return any_possible;
-}
-
-enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
-{
-	int err = session__expect(fdo, STEP_SETUP, __func__) ?: check_files(fdo);
-
-	if (err)
-		return session__report(fdo, err);
-	if (!check_binary(fdo))
-		return fdo->deferred;
-
-	if (fdo->profile_dir)
-		fdo->binaries.wanted = WANT_ALL;
-	else if (fdo->profiles.nr && !fdo->binaries.nr_named)
-		fdo->binaries.wanted = WANT_PROGRAMS;
-	fdo->step = STEP_READING;
-	return PERF_FDO_OK;
 }

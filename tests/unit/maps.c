@@ -78,7 +78,7 @@ TEST(spaces_forget_processes_that_ended)
 		SIDEBAND_NEW_PROCESS, SIDEBAND_EXEC,	    SIDEBAND_MAP,
 		SIDEBAND_NEW_THREAD,  SIDEBAND_LEADER_EXIT, SIDEBAND_THREAD_EXIT,
 	};
-	struct sideband change = { .kind = SIDEBAND_MAP, .pid = 1, .len = 4096, .path = "/app" };
+	struct sideband change = { .kind = SIDEBAND_MAP, .pid = 1, .len = 4096, .name = "/app" };
 	struct spaces spaces;
 
 	spaces__init(&spaces, NULL, NULL);
@@ -106,7 +106,7 @@ TEST(timeline_sorts_by_time_and_keeps_ties_in_order)
 	for (u64 offset = 1; offset <= 1000; offset++) {
 		struct sideband change = { .time = 1 + random_below(50),
 					   .offset = offset,
-					   .path = "/app" };
+					   .name = "/app" };
 
 		ASSERT_EQ(0, timeline__add(&timeline, &change));
 	}
@@ -115,7 +115,7 @@ TEST(timeline_sorts_by_time_and_keeps_ties_in_order)
 	for (; (due = timeline__due(&timeline, 50)); nr++) {
 		ASSERT_TRUE(due->time > last.time ||
 			    (due->time == last.time && due->offset > last.offset));
-		ASSERT_STREQ("/app", due->path);
+		ASSERT_STREQ("/app", due->name);
 		last = *due;
 		timeline__remove_first(&timeline);
 	}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One pass over one recording: the stages that each record goes through. */
+#ifndef PERF_FDO_SESSION_PASS_H
+#define PERF_FDO_SESSION_PASS_H
+
+#include "filter/blend.h"
+#include "filter/stitch.h"
+#include "session/session.h"
+
+struct pass {
+	struct perf_fdo *fdo;
+	struct directory directory;
+	struct input input;
+	struct header header;
+
+	struct spaces spaces;
+	struct threads threads;
+	struct kernel kernel;
+	struct selector selector;
+	struct stack stack;
+	struct stitcher stitcher;
+	struct callchain callchain;
+	struct blend counted, folded;
+	struct stream stream;
+};
+
+/* @pass must be zeroed. */
+void pass__init(struct pass *pass, struct perf_fdo *fdo);
+void pass__exit(struct pass *pass);
+
+/* Reads the records, once ->header has been read. */
+int pass__run(struct pass *pass);
+
+#endif

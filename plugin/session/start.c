@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The start of a session: whether what the host has asked for can work. */
+#include <limits.h>
+#include <unistd.h>
+
+#include "session/session.h"
+
+static int refuse_clash(struct perf_fdo *fdo, const char *output, const char *other,
+			const char *role)
+{
+	if (!other || output == other || !outfile__replaces(output, other))
+		return 0;
+	return diag__fail(&fdo->diag, EINVAL, "%s is also %s; give each output a name of its own",
+			  strcmp(output, "-") ? output : "standard output", role);
+}
+
+/* A recording can be a folder of files that are named data, data.0 and so on. */
+static int refuse_folder_clash(struct perf_fdo *fdo, const char *output, const char *input)
+{
+	char member[PATH_MAX] = "";
+
+	if (!directory__is_member(base_name(output)))
+		return 0;
+	append(member, sizeof(member), "%s/%s", input, base_name(output));
+	return refuse_clash(fdo, output, member, "part of an input");
+}
+
+static bool would_replace_recording(const char *path)
+{
+	return outfile__would_replace_magic(path, "PERFILE2") ||
+		outfile__would_replace_magic(path, "2ELIFREP") ||
+		outfile__would_replace_magic(path, "PERFFILE");
+}
+
+int session__spare_valuables(struct perf_fdo *fdo, const char *path)
+{
+	const char *what = NULL;
+
+	if (outfile__would_replace_magic(path, ELFMAG))
+		what = "a binary (those are named with -x)";
+	else if (path != fdo->stream.path && would_replace_recording(path))
+		what = "a recording (those are named with -i)";
+	return what ?
+		diag__fail(&fdo->diag, EINVAL, "will not replace %s, which is %s", path, what) :
+		0;
+}
+
+static int check_output(struct perf_fdo *fdo, const char *path)
+{
+	int err = refuse_clash(fdo, path, fdo->stream.path, "where the stream goes");
+
+	vec_for_each(request, &fdo->profiles)
+		err = err ?: refuse_clash(fdo, path, request->path, "another profile");
+	vec_for_each(input, &fdo->input_paths)
+		err = err					    ?:
+			refuse_clash(fdo, path, *input, "an input") ?:
+			refuse_folder_clash(fdo, path, *input);
+	err = err									?:
+		refuse_clash(fdo, path, fdo->folded_path, "where the folded stacks go") ?:
+		refuse_clash(fdo, path, fdo->kallsyms_path, "an input");
+	if (!err)
+		err = session__spare_valuables(fdo, path);
+	return err ?: outfile__check(path, &fdo->diag);
+}
+
+static int check_files(struct perf_fdo *fdo)
+{
+	int err = 0;
+
+	if (fdo->profiles.nr && fdo->binaries.nr_named > 1)
+		return diag__fail(&fdo->diag, EINVAL,
+				  "a profile is for one binary; use --out-dir to profile several");
+	vec_for_each(input, &fdo->input_paths) {
+		if (access(*input, R_OK))
+			return diag__errno(&fdo->diag, "read", *input);
+	}
+	if (fdo->kallsyms_path && access(fdo->kallsyms_path, R_OK))
+		return diag__errno(&fdo->diag, "read", fdo->kallsyms_path);
+
+	/* Other outputs may be inside the folder. */
+	if (fdo->profile_dir)
+		err = outfile__make_dir(fdo->profile_dir, &fdo->diag);
+	vec_for_each(request, &fdo->profiles)
+		err = err ?: check_output(fdo, request->path);
+	if (!err && fdo->folded_path)
+		err = check_output(fdo, fdo->folded_path);
+	if (!err && fdo->stream.path)
+		err = check_output(fdo, fdo->stream.path);
+	return err;
+}
+
+static int check_stream(struct perf_fdo *fdo)
+{
+	const struct output_opts *opts = &fdo->stream.opts;
+
+	if (opts->compression_level && opts->reader && opts->reader->is_quipper)
+		return diag__fail(&fdo->diag, EINVAL,
+				  "AutoFDO's tools read no compressed stream; leave out -z");
+	return 0;
+}
+
+/* Returns false if the named binary rules out all that was asked for. */
+static bool check_binary(struct perf_fdo *fdo)
+{
+	bool any_possible = fdo->profile_dir || fdo->folded_path;
+
+	if (!fdo->profiles.nr || !fdo->binaries.nr_named)
+		return true;
+
+	vec_for_each(request, &fdo->profiles) {
+		int err = profile_format__check(request->format, fdo->binaries.list.at[0]->named);
+
+		session__defer(fdo, err);
+		request->impossible = err;
+		any_possible |= !err;
+	}
+	return any_possible;
+}
+
+enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
+{
+	int err = session__expect(fdo, STEP_SETUP, __func__) ?:
+		check_stream(fdo)			     ?:
+							       check_files(fdo);
+
+	if (err)
+		return session__report(fdo, err);
+	if (!check_binary(fdo))
+		return fdo->deferred;
+
+	if (fdo->profile_dir)
+		fdo->binaries.wanted = WANT_ALL;
+	else if (fdo->profiles.nr && !fdo->binaries.nr_named)
+		fdo->binaries.wanted = WANT_PROGRAMS;
+	fdo->step = STEP_READING;
+	return PERF_FDO_OK;
+}
