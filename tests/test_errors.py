@@ -111,7 +111,7 @@ class Files(Failure):
         for cause, path in (("folder", self.tmp), ("empty", self.save(b"")),
                             ("-x", self.tiny.path), ("not a perf", __file__),
                             ("not a perf", "/dev/zero"),
-                            ("endian", self.save(stream.MAGIC[::-1] + bytes(200), "big"))):
+                            ("header", self.save(stream.MAGIC[::-1] + bytes(200), "big"))):
             with self.subTest(cause):
                 self.assert_fails(1, cause, "convert", "-i", path, "--llvm", "a")
 

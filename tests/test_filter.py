@@ -2,67 +2,17 @@
 """The filter is safe to leave in a pipe: what goes in comes out, and the profiles get written."""
 
 import os
-import pty
 import re
 import select
 import signal
-import subprocess
 import sys
-import unittest
 from itertools import product
 from subprocess import DEVNULL, PIPE
 
 from lib import profiles, stream, tiny, tools
+from lib.filtering import PATIENCE, Filter, WithPerf
 from lib.stream import USUAL, Event, Feature, Sample, Stream, Type, record, words
 from lib.tiny import LAYOUTS, PID, laps
-
-RECORDINGS = tools.TOP.parent / "shared" / "recordings"
-PATIENCE = 30  # seconds after which a silent process counts as hung
-
-
-class Filter(tiny.TestCase):
-    def setUp(self):
-        super().setUp()
-        self.profiling = ("-x", self.tiny.path, "--bolt-preagg", self.profile)
-
-    def filter(self, recording, *args, to="pipe", **options):
-        """Returns the stream that comes out."""
-        if to == "pipe":
-            return self.feed("filter", recording, *args, **options).stdout
-        result = self.feed("filter", recording, *args, "-o", self.tmp / "filtered", **options)
-        self.assertEqual(result.stdout, b"")
-        return (self.tmp / "filtered").read_bytes()
-
-    def spawn(self, *command, **options):
-        options = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE, "bufsize": 0, **options}
-        child = self.enterContext(subprocess.Popen(list(map(str, command)), **options))
-        self.addCleanup(child.kill)
-        return child
-
-    def read_some(self, fd):
-        self.assertTrue(select.select([fd], [], [], PATIENCE)[0], "no output")
-        return os.read(fd, 1 << 16)
-
-    def terminal(self):
-        """Returns the screen's end and the program's end."""
-        ends = pty.openpty()
-        for fd in ends:
-            self.addCleanup(os.close, fd)
-        return ends
-
-    def read_screen(self, screen, terminal):
-        """All that has been written to the terminal so far."""
-        os.write(terminal, b"<end>")
-        text = b""
-        while not text.endswith(b"<end>"):
-            text += self.read_some(screen)
-        return text.removesuffix(b"<end>")
-
-    def assert_same(self, ours, theirs):
-        """Like assertEqual(), which would take minutes to show a difference of long sequences."""
-        for i, (a, b) in enumerate(zip(ours, theirs) if ours != theirs else ()):
-            self.assertEqual(a, b, f"at index {i}")
-        self.assertEqual(len(ours), len(theirs))
 
 
 class Passing(Filter):
@@ -114,9 +64,10 @@ class Passing(Filter):
         marker = record(Type.FEATURE, words(Feature.END))
         self.assertIn(marker, self.filter(self.recording))
         self.recording.features[33] = words(1)
-        data = self.filter(self.recording)
-        self.assertNotIn(marker, data)
-        self.assertNotIn(33, stream.parse(data).features)
+        for args, is_for_6_1 in ((), False), (("--compat=6.1",), True):
+            data = self.filter(self.recording, *args)
+            self.assertEqual(marker in data, is_for_6_1)
+            self.assertEqual(33 in stream.parse(data).features, not is_for_6_1)
 
     def test_event_announced_late_reaches_the_file(self):
         late = Event(USUAL | Sample.IDENTIFIER | Sample.CALLCHAIN, ids=(9,), size=136)
@@ -162,31 +113,6 @@ class Passing(Filter):
         while len(received) < len(early) and child.poll() is None:
             received += self.read_some(child.stdout.fileno())
         self.assertEqual(received[:len(early)], early)
-
-
-class WithPerf(Filter):
-    def setUp(self):
-        super().setUp()
-        tools.require("perf")
-        # perf keeps its settings and a cache of binaries in the home folder.
-        self.env = {**os.environ, "HOME": str(self.tmp), "DEBUGINFOD_URLS": "",
-                    "PATH": f"{tools.BUILD}:{os.environ['PATH']}"}
-
-    def perf(self, *args, **options):
-        return tools.run("perf", *args, text=False, env=self.env, cwd=self.tmp, **options)
-
-    def perf_reads(self, data, *args, **options):
-        """Runs a perf command on a recording, through a pipe if it has that layout."""
-        if stream.parse(data).layout == "pipe":
-            return self.perf(*args, "-i", "-", input=data, **options)
-        return self.perf(*args, "-i", self.save(data, "for-perf"), **options)
-
-    def script(self, data, fields="tid,time,brstack"):
-        # From a pipe perf shows the last two whether it is asked or not.
-        return self.perf_reads(data, "script", "-F", f"{fields},ip,sym").stdout.splitlines()
-
-    def shell(self, pipeline):
-        return tools.run("bash", "-o", "pipefail", "-c", pipeline, env=self.env, cwd=self.tmp)
 
 
 class PerfReads(WithPerf):
@@ -246,34 +172,6 @@ class PerfReads(WithPerf):
         for suffix in ("afdo", "fdata"):
             self.assertEqual((self.tmp / f"2.{suffix}").read_bytes(),
                              (self.tmp / f"app.{suffix}").read_bytes())
-
-
-class Live(WithPerf):
-    def record(self, layout, *args):
-        output = "-" if layout == "pipe" else "live"
-        result = self.perf("record", "--no-bpf-event", "-N", "-o", output, *args, status=None)
-        if result.returncode:
-            self.skipTest(f"perf record {' '.join(args[:2])} does not work here")
-        return result.stdout if layout == "pipe" else (self.tmp / output).read_bytes()
-
-    def check(self, fields, *args):
-        for layout in LAYOUTS:
-            data = self.record(layout, *args)
-            expected = self.script(data, fields)
-            self.assertTrue(expected)
-            for to in LAYOUTS:
-                with self.subTest(layout=layout, to=to):
-                    filtered = self.filter(data, layout=layout, to=to)
-                    self.assert_same(self.script(filtered, fields), expected)
-                    if layout == to == "pipe":
-                        self.assert_same(filtered, data)
-
-    def test_clock_samples_pass(self):
-        self.check("comm,tid,time,event,dso", "-e", "cpu-clock:u", "-g", "--",
-                   sys.executable, "-c", "sum(range(10**6))")
-
-    def test_tracepoints_pass(self):
-        self.check("comm,tid,time,event,trace", "-e", "sched:sched_process_exec", "--", "true")
 
 
 class Interruptions(Filter):
@@ -415,51 +313,3 @@ class Terminals(Filter):
         self.assertRegex(logged, rb"^[^\r\n\033]*samples[^\r\n\033]*\n$")
         self.assertEqual(self.read_screen(quiet_screen, quiet_terminal), b"")
         self.assertIn(b"\r\033[K" + logged.rstrip(), self.read_screen(screen, terminal))
-
-
-@unittest.skipUnless(RECORDINGS.is_dir(), "the public recordings are absent")
-class PublicRecordings(WithPerf):
-    def each(self):
-        paths = sorted(RECORDINGS.glob("*/*data*"))
-        self.assertTrue(paths)
-        return [(path.name, path.read_bytes()) for path in paths]
-
-    def test_records_pass_unchanged(self):
-        def body(data):
-            return [item for item in stream.parse(data).records
-                    if stream.type_of(item) not in (Type.BUILD_ID, Type.TRACING_DATA)]
-
-        for (name, data), to in product(self.each(), LAYOUTS):
-            with self.subTest(name, to=to):
-                self.assert_same(body(self.filter(data, to=to)), body(data))
-
-    def test_samples_are_counted_or_the_cause_is_named(self):
-        for name, data in self.each():
-            with self.subTest(name):
-                kinds = list(map(stream.type_of, stream.parse(data).records))
-                result = self.convert(data, status=3)
-                self.assertIn(f"read {kinds.count(Type.SAMPLE):,} sample", result.stderr)
-                self.assertRegex(result.stderr, "compressed" if "compressed" in name else
-                                 "tiny has no samples|no branch stacks")
-                self.assert_outputs()
-
-    def check_perf_reads(self, to):
-        def samples(data):
-            result = self.perf_reads(data, "script", "-F", "tid,ip,sym", "-G", status=None)
-            return result.stderr if result.returncode else result.stdout.splitlines()
-
-        failures = {}
-        for name, data in self.each():
-            # perf 6.1 takes a longer attr from a pipe, but never from a file.
-            if to == "file" and len(stream.parse(data).events[0][0]) > 128:
-                continue
-            before, after = samples(data), samples(self.filter(data, to=to))
-            if isinstance(before, list) and after != before:
-                failures[name] = after[:60]
-        self.assertFalse(failures)
-
-    def test_perf_reads_the_same_samples_from_the_file(self):
-        self.check_perf_reads("file")
-
-    def test_perf_reads_the_same_samples_from_the_pipe(self):
-        self.check_perf_reads("pipe")

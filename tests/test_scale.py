@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Long inputs are counted exactly within a fixed amount of memory."""
 
+import re
 import resource
 import subprocess
 
@@ -22,14 +23,14 @@ class Scale(tiny.TestCase):
         self.command = [tools.PERF_FDO, "convert", "-x", self.tiny.path,
                         "--bolt-preagg", self.profile, "-i"]
 
-    def through_pipe(self, parts):
-        with subprocess.Popen([*self.command, "-"], stdin=subprocess.PIPE, stderr=subprocess.PIPE,
-                              preexec_fn=limit_memory) as child:
+    def through_pipe(self, parts, *args, warning=None):
+        with subprocess.Popen([*self.command, "-", *args], stdin=subprocess.PIPE,
+                              stderr=subprocess.PIPE, preexec_fn=limit_memory) as child:
             for part in parts:
                 child.stdin.write(part)
             messages = child.communicate()[1].decode()
         self.assertEqual(child.returncode, 0, messages)
-        self.assertNotIn("warning", messages)
+        self.assertEqual(re.findall(r"warning.*\[(.*)\]", messages), [warning] if warning else [])
 
     def test_a_gigabyte_through_a_pipe(self):
         recording = self.tiny.recording(2000)
@@ -49,6 +50,7 @@ class Scale(tiny.TestCase):
     def test_processes_that_come_and_go(self):
         """Each inherits 40 mappings, which together would fill the memory twice."""
         recording = stream.Stream()
+        recording.exec(1)
         for library in range(40):
             recording.mmap(1, tiny.OTHER_BASE + library * 0x1000, 0x1000, 0, f"/lib{library}.so")
         for pid in range(2, 50_002):
@@ -59,5 +61,29 @@ class Scale(tiny.TestCase):
             recording.exit(pid)
             if pid % 500 == 0:
                 recording.round()
-        self.through_pipe([recording.pipe()])
+        self.through_pipe([recording.pipe()], "--folded", self.out / "folded")
         self.assertEqual(self.tiny.traces(self.profile), tiny.laps(50_000))
+
+    def test_sample_does_not_wait_for_its_frames_forever(self):
+        recording = self.tiny.recording(0, stream.Event(stream.USUAL | stream.Sample.CALLCHAIN))
+        recording.sample(tiny.PID, self.tiny.stack(), frames=(stream.DEFERRED, 1))
+        parts = [recording.pipe()]
+        for _ in range(300):
+            recording.records.clear()
+            recording.sample(tiny.PID + 1, frames=[stream.IN_USER] * 8000, copies=16)
+            recording.round()
+            parts.append(recording.data())
+        recording.user_frames(tiny.PID, 1, (1,))
+        self.through_pipe([*parts, recording.records[-1]], "--folded", self.out / "folded",
+                          warning="deferred-missing")
+
+    def test_deferred_callchains_that_come_and_go(self):
+        recording = self.tiny.recording(1, stream.Event(stream.USUAL | stream.Sample.CALLCHAIN))
+        frames = [tiny.BASE + self.tiny.labels["back"]] * 100
+        for cookie in range(100_000):
+            recording.sample(tiny.PID, frames=(stream.DEFERRED, cookie))
+            recording.user_frames(tiny.PID, cookie, frames)
+            if cookie % 500 == 0:
+                recording.round()
+        self.through_pipe([recording.pipe()], "--folded", self.out / "folded")
+        self.assertIn(f"tiny{';_start' * 100} 100000\n", (self.out / "folded").read_text())

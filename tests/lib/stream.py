@@ -21,10 +21,14 @@ Branch = IntFlag("Branch", """
     CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS""")
 
 Type = IntEnum("Type", dict(
-    MMAP=1, LOST=2, COMM=3, EXIT=4, FORK=7, SAMPLE=9, MMAP2=10, ATTR=64, TRACING_DATA=66,
-    BUILD_ID=67, ROUND=68, AUXTRACE=71, TIME_CONV=79, FEATURE=80, COMPRESSED=81, COMPRESSED2=83))
-Feature = IntEnum("Feature", dict(TRACING_DATA=1, BUILD_ID=2, HOSTNAME=3, BRANCH_STACK=15, END=32))
+    MMAP=1, LOST=2, COMM=3, EXIT=4, FORK=7, SAMPLE=9, MMAP2=10, DEFERRED=22, ATTR=64,
+    TRACING_DATA=66, BUILD_ID=67, ROUND=68, AUXTRACE=71, TIME_CONV=79, FEATURE=80, COMPRESSED=81,
+    COMPRESSED2=83))
+Feature = IntEnum("Feature", dict(
+    TRACING_DATA=1, BUILD_ID=2, HOSTNAME=3, NR_CPUS=7, EVENT_DESC=12, BRANCH_STACK=15,
+    SAMPLE_TIME=21, DIR_FORMAT=24, COMPRESSED=27, END=32))
 
+MISC_KERNEL = 1
 MISC_USER = 2
 MISC_DATA = MISC_EXEC = 1 << 13
 MISC_BUILD_ID = 1 << 14
@@ -33,6 +37,9 @@ MISC_BUILD_ID_SIZE = 1 << 15
 # The flags of a branch entry.
 MISPREDICTED = 1
 WRONG_PATH = 1 << 24
+
+# The markers in a callchain.
+IN_KERNEL, IN_USER, DEFERRED = (2**64 - number for number in (128, 512, 640))
 
 USUAL = Sample.IP | Sample.TID | Sample.TIME | Sample.PERIOD | Sample.BRANCH_STACK
 
@@ -75,19 +82,21 @@ class Event:
     """An attr with its IDs. It knows the layout of its own records."""
 
     def __init__(self, sample_type=USUAL, read_format=0, branches=Branch.ANY | Branch.USER,
-                 ids=(1,), size=128, dummy=False, sample_id_all=True):
+                 ids=(1,), size=128, dummy=False, sample_id_all=True, counts=(0, 0), flags=0):
+        """`counts` are the type and config, and `flags` more of the attr's bit fields."""
         self.sample_type = sample_type
         self.read_format = read_format
         self.branches = branches if sample_type & Sample.BRANCH_STACK else 0
         self.ids = ids
         self.size = size
-        self.dummy = dummy
+        self.counts = (1, 9) if dummy else counts
+        self.flags = flags
         self.sample_id_all = sample_id_all
 
     def attr(self):
-        kind, config = (1, 9) if self.dummy else (0, 0)
+        kind, config = self.counts
         data = struct.pack("<II5Q24xQQI4xQ", kind, self.size, config, 1000, self.sample_type,
-                           self.read_format, self.sample_id_all << 18, self.branches,
+                           self.read_format, self.sample_id_all << 18 | self.flags, self.branches,
                            _REGISTERS * bool(self.sample_type & Sample.REGS_USER),
                            64 * bool(self.sample_type & Sample.STACK_USER),
                            _REGISTERS * bool(self.sample_type & Sample.REGS_INTR))
@@ -118,8 +127,10 @@ class Event:
             data += words(JUNK) * len(entries)
         return data
 
-    def sample(self, pid, tid, time, entries):
-        ip = entries[0][1] if entries else 0
+    def sample(self, pid, tid, time, entries, ip=None, frames=None, cpu=1, raw=b"Z" * 20):
+        ip = ip or (entries[0][1] if entries else 0)
+        frames = (IN_USER, ip, JUNK) if frames is None else frames
+        raw += bytes(-(len(raw) + 4) % 8)
         junk = words(JUNK)
         registers = words(2) + junk * _REGISTERS.bit_count()
         return self._select(
@@ -130,11 +141,11 @@ class Event:
             (Sample.ADDR, junk),
             (Sample.ID, self._own_id()),
             (Sample.STREAM_ID, junk),
-            (Sample.CPU, _pair(1, 0)),
+            (Sample.CPU, _pair(cpu, 0)),
             (Sample.PERIOD, words(1000)),
             (Sample.READ, self._read_values()),
-            (Sample.CALLCHAIN, words(3, 2**64 - 512, ip, JUNK)),
-            (Sample.RAW, struct.pack("<I", 20) + b"Z" * 20),
+            (Sample.CALLCHAIN, words(len(frames), *frames)),
+            (Sample.RAW, struct.pack("<I", len(raw)) + raw),
             (Sample.BRANCH_STACK, self._stack(entries)),
             (Sample.REGS_USER, registers),
             (Sample.STACK_USER, words(64) + junk * 8 + words(48)),
@@ -183,10 +194,20 @@ class Stream:
     def _add_side_band(self, kind, body, pid, tid, time, misc=0):
         self.add(record(kind, body + self.side_band.trailer(pid, tid, self._time(time)), misc))
 
-    def sample(self, pid, entries, time=None, tid=None, event=None, copies=1):
+    def sample(self, pid, entries=(), time=None, tid=None, event=None, copies=1, misc=MISC_USER,
+               **fields):
         """`entries` are (from, to) or (from, to, flags), the newest first."""
-        body = (event or self.events[0]).sample(pid, tid or pid, self._time(time), entries)
-        self.records += [record(Type.SAMPLE, body, MISC_USER)] * copies
+        body = (event or self.events[0]).sample(pid, tid or pid, self._time(time), entries,
+                                                **fields)
+        self.records += [record(Type.SAMPLE, body, misc)] * copies
+
+    def user_frames(self, pid, cookie, frames, time=None, tid=None):
+        self._add_side_band(Type.DEFERRED, words(cookie, len(frames), *frames), pid, tid or pid,
+                            time, MISC_USER)
+
+    def kernel_map(self, start, size, anchor, name="[kernel.kallsyms]_text"):
+        body = _pair(2**32 - 1, 0) + words(start, size, anchor) + _string(name)
+        self._add_side_band(Type.MMAP, body, 0, 0, 0, MISC_KERNEL)
 
     def mmap(self, pid, start, size, offset, path, time=None, tid=None, build_id=None,
              kind=Type.MMAP2, code=True):
@@ -198,8 +219,9 @@ class Stream:
             body += _pair(5 if code else 3, 2)
         self._add_side_band(kind, body + _string(path), pid, tid or pid, time, misc)
 
-    def comm(self, pid, name, time=None, misc=0):
-        self._add_side_band(Type.COMM, _pair(pid, pid) + _string(name), pid, pid, time, misc)
+    def comm(self, pid, name, time=None, misc=0, tid=None):
+        tid = tid or pid
+        self._add_side_band(Type.COMM, _pair(pid, tid) + _string(name), pid, tid, time, misc)
 
     def exec(self, pid, name="tiny", time=None):
         self.comm(pid, name, time, MISC_EXEC)
@@ -237,6 +259,11 @@ class Stream:
         self.features[Feature.BUILD_ID] = (self.features.get(Feature.BUILD_ID, b"") +
                                            build_id_record(path, build_id, sized, kind=0))
 
+    def name_events(self, *names):
+        self.features[Feature.EVENT_DESC] = _pair(len(names), self.events[0].size) + b"".join(
+            event.attr() + struct.pack("<I", len(event.ids)) + text_feature(name) +
+            words(*event.ids) for event, name in zip(self.events, names))
+
     def data(self):
         return b"".join(self.records)
 
@@ -245,7 +272,11 @@ class Stream:
         parts += [record(Type.ATTR, event.attr() + words(*event.ids)) for event in self.events]
         parts += [record(Type.FEATURE, words(bit) + data)
                   for bit, data in sorted(self.features.items()) if bit > Feature.BUILD_ID]
-        return b"".join(parts) + record(Type.FEATURE, words(Feature.END))
+        parts += [record(Type.FEATURE, words(Feature.END))]
+        if tracing := self.features.get(Feature.TRACING_DATA):
+            tracing += bytes(-len(tracing) % 8)
+            parts += [record(Type.TRACING_DATA, words(len(tracing))), tracing]
+        return b"".join(parts)
 
     def pipe(self):
         return self.pipe_header() + self.data()
@@ -331,3 +362,12 @@ def parse(data):
     if not data.startswith(MAGIC):
         raise ValueError(f"not a perf recording: {data[:16]!r}")
     return _parse_pipe(data) if data[8:16] == words(16) else _parse_file(data)
+
+
+def time_of(data):
+    """Of a sample or another of the kernel's records, if the event starts as USUAL does."""
+    return struct.unpack_from("<Q", data, 24 if type_of(data) == Type.SAMPLE else len(data) - 8)[0]
+
+
+def samples_in(data):
+    return [item for item in parse(data).records if type_of(item) == Type.SAMPLE]

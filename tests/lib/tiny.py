@@ -39,7 +39,7 @@ class Program:
 
     def __init__(self, path):
         self.path = path
-        symbols = (line.split() for line in tools.run("nm", path).stdout.splitlines())
+        symbols = map(str.split, tools.run("nm", "--defined-only", path).stdout.splitlines())
         self.labels = {name: int(value, 16) for value, kind, name in symbols if kind in "tT"}
         self.build_id = tools.build_id(path)
 

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Where the programs under test and their peers are, and how to run them.
 
-PERF_FDO_BUILD names the build folder, and LLVM_BIN the folder of the LLVM 22 tools.
+PERF_FDO_BUILD names the build folder, LLVM_BIN the folder of the LLVM 22 tools, and NEW_PERF a
+perf of version 7 or later.
 """
 
 import os
@@ -35,6 +36,15 @@ def require(*tools):
     for tool in tools:
         if not shutil.which(tool):
             raise unittest.SkipTest(f"{tool} is not installed")
+
+
+def new_perf():
+    """Skips the running test if there is none."""
+    path = os.environ.get("NEW_PERF") or "perf"
+    require(path)
+    if int(re.search(r"version (\d+)", run(path, "--version").stdout)[1]) < 7:
+        raise unittest.SkipTest("NEW_PERF does not name perf 7 or later")
+    return path
 
 
 def _last_words(stderr):

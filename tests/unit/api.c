@@ -139,6 +139,17 @@ TEST_F(session, refuses_steps_out_of_turn)
 	EXPECT_EQ(PERF_FDO_BAD_USAGE, perf_fdo__finish(self->fdo));
 }
 
+TEST_F(session, selects_samples_and_forgets_a_bad_value)
+{
+	EXPECT_EQ(PERF_FDO_BAD_USAGE, perf_fdo__select(self->fdo, "colour", "red"));
+	EXPECT_EQ(PERF_FDO_BAD_USAGE, perf_fdo__select(self->fdo, "pid", "1,x"));
+	ASSERT_EQ(PERF_FDO_OK, perf_fdo__select(self->fdo, "pid", "2-9"));
+	ASSERT_EQ(PERF_FDO_OK, perf_fdo__start(self->fdo));
+	ASSERT_EQ(PERF_FDO_OK, perf_fdo__read(self->fdo, self->stream, "stream"));
+	EXPECT_EQ(PERF_FDO_UNUSABLE, perf_fdo__finish(self->fdo));
+	EXPECT_NE(NULL, strstr(self->last_error, "--pid rules out 1"));
+}
+
 TEST(options_from_the_future_must_be_zero)
 {
 	struct {
