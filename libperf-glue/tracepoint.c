@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <pthread.h>
+#include <regex.h>
 #include <traceevent/event-parse.h>
 
 #include "libperf-glue/tracepoint.h"
 
 #define TRACING_MAGIC "\027\010Dtracing"
+
+/* Not a range such as a-z, whose meaning depends on the host's locale. */
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define WORD "(_*[" LETTERS "][" LETTERS "_0-9]*)"
+#define TYPE "(" WORD "( " WORD "| ?\\*" WORD "?)*|__(data|rel)_loc( " WORD ")+\\[\\])"
+#define FIELD_LINE                                              \
+	"^\tfield:" TYPE " " WORD "(\\[(" WORD "|[0-9]*)\\])?;" \
+	"\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};(\tsigned:[01];)?\n$"
 
 /* libtraceevent keeps the state of its parser in globals. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -70,21 +79,44 @@ bool tracepoint__find(struct tracepoint *tracepoint, const struct header *header
 	return false;
 }
 
-/* The print format is of no use here, and it is the part that is C and hard to parse safely. */
-static char *format_without_printing(struct cursor format)
+static void copy_sound_fields(struct cursor format, const regex_t *sound, FILE *out)
 {
-	const char *text = (const char *)format.pos, *marker = "\nprint fmt:";
-	const char *end = memmem(text, min(format.left, MAX_FORMAT_SIZE), marker, strlen(marker));
-	char *copy;
+	for (format.left = min(format.left, MAX_FORMAT_SIZE); format.left;) {
+		const u8 *end = memchr(format.pos, '\n', format.left);
+		struct cursor bytes =
+			cursor__slice(&format, end ? (size_t)(end + 1 - format.pos) : format.left);
+		char line[256] = "";
 
-	if (!end || asprintf(&copy, "%.*s%s \"\"\n", (int)(end - text), text, marker) < 0)
+		cursor__copy(&bytes, line, min(bytes.left, sizeof(line) - 1));
+		if (!regexec(sound, line, 0, NULL, 0))
+			fputs(line, out);
+	}
+}
+
+/* libtraceevent can crash on a damaged format, so it gets only the well-formed lines of fields. */
+static char *sound_format(struct cursor format)
+{
+	char *text = NULL;
+	regex_t sound;
+	size_t size;
+	FILE *out;
+
+	if (regcomp(&sound, FIELD_LINE, REG_EXTENDED | REG_NOSUB))
 		return NULL;
-	return copy;
+	out = open_memstream(&text, &size);
+	if (out) {
+		fputs("name: event\nID: 1\nformat:\n\n", out);
+		copy_sound_fields(format, &sound, out);
+		fputs("\nprint fmt: \"\"\n", out);
+		fclose(out);
+	}
+	regfree(&sound);
+	return text;
 }
 
 bool tracepoint__parse(struct tracepoint *tracepoint)
 {
-	char *text = format_without_printing(tracepoint->format);
+	char *text = sound_format(tracepoint->format);
 
 	pthread_mutex_lock(&parser_lock);
 	tracepoint->tep = tep_alloc();
@@ -136,10 +168,12 @@ bool tracepoint__field(const struct tracepoint *tracepoint, const char *name, st
 
 void tracepoint__list_fields(const struct tracepoint *tracepoint, char *buf, size_t size)
 {
-	snprintf(buf, size, "common_pid");
+	*buf = '\0';
 	for (const struct tep_format_field *field = tracepoint->parsed->format.fields; field;
-	     field = field->next)
-		append(buf, size, ", %s", field->name);
+	     field = field->next) {
+		if (!starts_with(field->name, "common_") || !strcmp(field->name, "common_pid"))
+			append(buf, size, "%s%s", *buf ? ", " : "", field->name);
+	}
 }
 
 static struct cursor field__bytes(const struct field *field, struct cursor raw)

@@ -206,6 +206,13 @@ class Windows(Selecting):
         self.recording.name_events("cycles", "demo:mark")
         self.assert_refused(3, "does not describe", *self.START)
 
+    def test_damaged_lines_of_a_format_cost_only_their_fields(self):
+        self.mark(5, 9)
+        damaged = [(text, 0, 4, False) for text in ("\x01", "int a[\x01", "int \xff b", "", '"c')]
+        self.recording.features[Feature.TRACING_DATA] = packing.tracing_data(
+            "demo", {("mark", 77): damaged + self.FIELDS})
+        self.assertEqual(self.kept(*self.START), [5])
+
     def test_bad_syntax_is_found_before_any_input(self):
         for text in ("", "mark fd == 9", "mark if", "mark if fd", "mark if fd = 9", "mark if fd ==",
                      "mark if (fd == 9", "mark if fd == 9)", 'mark if comm == "a', "mark iffd == 1",
