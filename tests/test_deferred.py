@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Samples are joined with their deferred user frames, and the stream stays in a valid order."""
 
-import struct
 from itertools import product
 
 from lib import stream, tiny
 from lib.filtering import Filter, WithPerf
-from lib.stream import (DEFERRED, IN_KERNEL, IN_USER, USUAL, Event, Sample, Stream, Type, time_of,
-                        type_of)
+from lib.stream import (DEFERRED, IN_KERNEL, IN_USER, USUAL, Event, Sample, Stream, Type,
+                        frames_of, time_of, type_of)
 from lib.tiny import BASE, LAYOUTS, PID, laps
 
 DEFER_FLAGS = 3 << 38
@@ -20,11 +19,6 @@ def recording(flags=DEFER_FLAGS):
 
 def defer(to, cookie, kernel=KERNEL, entries=(), **options):
     to.sample(PID, entries, frames=(*kernel, DEFERRED, cookie), **options)
-
-
-def frames_of(sample):
-    count, = struct.unpack_from("<Q", sample, 40)
-    return struct.unpack_from(f"<{count}Q", sample, 48)
 
 
 class Stitching(Filter):
@@ -77,6 +71,13 @@ class Stitching(Filter):
         defer(self.recording, 7, kernel=(), time=20)
         self.assertEqual(self.chains(), {10: (*KERNEL, IN_USER, 1, 2), 20: (IN_USER, 1, 2)})
         self.assert_finding(self.messages, "deferred-joined", 2)
+
+    def test_sample_taken_long_after_its_record(self):
+        """The thread was preempted between the unwinding and its return to user mode."""
+        self.recording.user_frames(PID, 7, (1, 2))
+        self.go_on(10)
+        defer(self.recording, 7, time=1000)
+        self.assertEqual(self.chains()[1000], (*KERNEL, IN_USER, 1, 2))
 
     def test_next_cookie_stored_first_does_not_end_the_wait(self):
         """The thread went to another CPU and came back."""

@@ -3,12 +3,13 @@
 
 import re
 import shutil
+import struct
 from collections import Counter
 from itertools import product
 
 from lib import stream, tools
 from lib.filtering import WithPerf
-from lib.stream import Type, type_of
+from lib.stream import DEFERRED, IN_USER, Type, frames_of, type_of
 from lib.tiny import LAYOUTS
 
 CLOCK = ("-e", "cpu-clock", "-F", "2000")
@@ -145,7 +146,24 @@ class NewPerf(AnyPerf, Live):
                     self.assertEqual(*([name for name in each if name in self.LANDMARKS]
                                        for each in (found[key], names)))
 
-    def test_deferred_recording_that_lost_records_keeps_every_sample(self):
-        data = self.record_deferred("file", "-m", "1")
-        result = self.perf_reads(self.filter(data, "--compat=6.1"), "script", "-F", "tid", "-G")
-        self.assertEqual(len(result.stdout.splitlines()), len(stream.samples_in(data)))
+    def test_every_sample_gets_the_frames_that_were_recorded_for_it(self):
+        """With a ring of one page, records get lost."""
+        for flags in (), ("-m", "1"):
+            data = self.record_deferred("file", *flags)
+            recorded = {}
+            for item in stream.parse(data).records:
+                if type_of(item) == Type.DEFERRED:
+                    cookie, count = struct.unpack_from("<QQ", item, 8)
+                    *frames, _, tid = struct.unpack_from(f"<{count}QII", item, 24)
+                    recorded[tid, cookie] = (IN_USER, *frames) if frames else ()
+
+            def chain(sample):
+                tid, = struct.unpack_from("<I", sample, 20)
+                frames = frames_of(sample)
+                if frames[-2:-1] == (DEFERRED,):
+                    frames = frames[:-2] + recorded.get((tid, frames[-1]), ())
+                return sample[8:40], frames
+
+            self.assert_same(sorted((sample[8:40], frames_of(sample))
+                                    for sample in stream.samples_in(self.filter(data))),
+                             sorted(map(chain, stream.samples_in(data))))

@@ -106,8 +106,8 @@ static int stitcher__release(struct stitcher *stitcher, struct visit *visit)
 
 static void stitcher__unlist(struct stitcher *stitcher, struct visit *visit)
 {
-	if (visit->list == &stitcher->sleepers)
-		tdelete(visit, &stitcher->sleeper_by_tid, visit__cmp_tid);
+	if (visit->list == &stitcher->settled)
+		tdelete(visit, &stitcher->settled_by_tid, visit__cmp_tid);
 	visit__unlink(visit);
 }
 
@@ -123,21 +123,24 @@ static int stitcher__remove(struct stitcher *stitcher, struct visit *visit)
 	return err;
 }
 
-/* All up to the time of @visit is known, so of its thread only the last visit can still end. */
+/*
+ * All up to the time of @visit is known, so of its thread only the last visit can go on. That holds
+ * even with frames: a thread can be preempted, and sampled, after it has been unwound.
+ */
 static int stitcher__retire(struct stitcher *stitcher, struct visit *visit)
 {
-	struct visit **found = tfind(visit, &stitcher->sleeper_by_tid, visit__cmp_tid);
+	struct visit **found = tfind(visit, &stitcher->settled_by_tid, visit__cmp_tid);
 	bool is_last = !found || (*found)->time <= visit->time;
 	int err = found && is_last ? stitcher__remove(stitcher, *found) : 0;
 
 	if (err)
 		return err;
-	if (!is_last || !visit->held)
+	if (!is_last || visit->is_exit)
 		return stitcher__remove(stitcher, visit);
-	if (!tsearch(visit, &stitcher->sleeper_by_tid, visit__cmp_tid))
+	if (!tsearch(visit, &stitcher->settled_by_tid, visit__cmp_tid))
 		return -ENOMEM;
 	visit__unlink(visit);
-	visit__link(visit, &stitcher->sleepers);
+	visit__link(visit, &stitcher->settled);
 	return 0;
 }
 
@@ -145,9 +148,9 @@ static int stitcher__make_room(struct stitcher *stitcher)
 {
 	int err = 0;
 
-	while (!err && stitcher->recent.size + stitcher->sleepers.size > MAX_STITCH_BYTES) {
-		if (stitcher->sleepers.size > stitcher->recent.size)
-			err = stitcher__remove(stitcher, stitcher->sleepers.first);
+	while (!err && stitcher->recent.size + stitcher->settled.size > MAX_STITCH_BYTES) {
+		if (stitcher->settled.size > stitcher->recent.size)
+			err = stitcher__remove(stitcher, stitcher->settled.first);
 		else
 			err = stitcher__retire(stitcher, stitcher->recent.first);
 	}
@@ -255,8 +258,7 @@ static int stitcher__end_round(struct stitcher *stitcher, const struct record *r
 			return 0;
 	}
 	while (!err && stitcher->nr_blocking)
-		err = stitcher__remove(stitcher,
-				       stitcher->sleepers.first ?: stitcher->recent.first);
+		err = stitcher__remove(stitcher, stitcher->settled.first ?: stitcher->recent.first);
 
 	stitcher->first_withheld = 0;
 	stitcher->round_time = stitcher->latest;
@@ -310,7 +312,7 @@ static int stitcher__remove_all(struct stitcher *stitcher, struct visit_list *li
 
 int stitcher__finish(struct stitcher *stitcher)
 {
-	return stitcher__remove_all(stitcher, &stitcher->sleepers) ?:
+	return stitcher__remove_all(stitcher, &stitcher->settled) ?:
 		stitcher__remove_all(stitcher, &stitcher->recent);
 }
 

@@ -35,9 +35,9 @@ struct stitcher {
 	void *ctx;
 
 	void *by_cookie; /* a search tree of visits */
-	void *sleeper_by_tid; /* another */
+	void *settled_by_tid; /* another */
 	struct visit_list recent; /* whose time is not settled */
-	struct visit_list sleepers; /* the last of its thread, and still without frames */
+	struct visit_list settled; /* of the others, the last of each thread */
 	u64 payload_left; /* nothing may come between a record and its payload */
 
 	u64 latest; /* of all times so far */

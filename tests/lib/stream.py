@@ -369,5 +369,11 @@ def time_of(data):
     return struct.unpack_from("<Q", data, 24 if type_of(data) == Type.SAMPLE else len(data) - 8)[0]
 
 
+def frames_of(sample):
+    """If the event is USUAL with a callchain."""
+    count, = struct.unpack_from("<Q", sample, 40)
+    return struct.unpack_from(f"<{count}Q", sample, 48)
+
+
 def samples_in(data):
     return [item for item in parse(data).records if type_of(item) == Type.SAMPLE]
