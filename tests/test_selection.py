@@ -156,6 +156,14 @@ class Windows(Selecting):
                              [20, 21, 25, 29, 30, 40, 41, 45, *later])
             self.assertEqual(self.tiny.traces(self.profile), laps(4 + 19))
 
+    def test_window_stays_open_while_earlier_ones_are_forgotten(self):
+        for time in range(10, 80, 10):
+            self.mark(time, 9 if time % 20 else 10)
+        for time in range(100, 110):
+            self.work(time)
+            self.recording.round()
+        self.assertEqual(self.kept(*self.START, *self.STOP, "-e", "cycles"), list(range(100, 110)))
+
     def test_one_end_may_be_left_out_and_one_trigger_may_be_both(self):
         self.work(10, 30, 50, 70)
         for time in 20, 40, 60:
