@@ -49,7 +49,8 @@ class PublicRecordings(WithPerf):
     def test_samples_are_counted_or_the_cause_is_named(self):
         for name, data in self.each():
             with self.subTest(name):
-                shown = self.samples(self.filter(data, "--compat=6.1", "-z"), "--no-itrace")
+                shown = self.samples(self.filter(data, "--compat=6.1", "-z", to="file"),
+                                     "--no-itrace")
                 messages = self.convert(data, status=3).stderr
                 self.assertIn(f"read {len(shown):,} samples", messages)
                 self.assertRegex(messages, "tiny has no samples|no branch stacks")

@@ -125,7 +125,8 @@ class Windows(Selecting):
 
     def begin(self, order="<"):
         self.order = order
-        self.marks = Event(LAYOUT & ~Sample.BRANCH_STACK | Sample.RAW, ids=(2,), counts=(2, 77))
+        self.marks = Event(LAYOUT & ~Sample.BRANCH_STACK | Sample.RAW, ids=(2,), counts=(2, 77),
+                           period=1)
         self.recording = Stream(Event(LAYOUT), self.marks)
         self.recording.features[Feature.TRACING_DATA] = packing.tracing_data(
             "demo", {("other", 7): [], ("mark", 77): self.FIELDS}, order)
@@ -203,6 +204,14 @@ class Windows(Selecting):
         for option, layout in product(("--start-on", "--stop-on"), LAYOUTS):
             self.assert_refused(3, "only cycles, demo:mark", option, "demo:other", layout=layout)
         self.assert_refused(3, "passes the filter", *self.START, *self.STOP)
+
+    def test_trigger_that_was_sampled(self):
+        self.mark(5, 9)
+        self.assertNotIn("warning", self.feed("filter", self.recording, *self.START).stderr)
+        self.marks.period = 100_003
+        self.assert_finding(self.feed("filter", self.recording, *self.START).stderr,
+                            "thinned-trigger")
+        self.assert_refused(3, "period=", *self.STOP)
 
     def test_filter_that_does_not_suit_the_fields(self):
         self.mark(5, 9)

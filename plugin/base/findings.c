@@ -77,6 +77,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"different events that were added up",
 		"choose with --event",
 	},
+	[FINDING_THINNED_TRIGGER] = {
+		"thinned-trigger", SEVERITY_WARNING,
+		"triggers that were sampled, so that some may be missing",
+		"-c and -F apply to tracepoints too; give the other event period= instead",
+	},
 	[FINDING_UNKNOWN_EVENT] = {
 		"unknown-event", SEVERITY_WARNING,
 		"samples of an event that the header does not list",

@@ -30,6 +30,23 @@ static int watch__compile(struct watch *watch, const struct trigger *trigger,
 	return err;
 }
 
+static int phases__add_watch(struct phases *phases, size_t index, const struct event *event)
+{
+	const struct trigger *trigger = &phases->selection->triggers.at[index];
+	const struct perf_event_attr *attr = &event->attr;
+	const struct header *header = phases->header;
+
+	if (events__are_timed(&header->events) && !(attr->sample_type & PERF_SAMPLE_TIME))
+		return diag__fail(header->input->diag, EUNUSABLE,
+				  "the samples of %s have no time; record with -T", trigger->event);
+	if (attr->type == PERF_TYPE_TRACEPOINT && (attr->freq || attr->sample_period > 1))
+		diag__list(header->input->diag, FINDING_THINNED_TRIGGER, "%s", trigger->event);
+
+	if (vec__push(&phases->watches, index, event))
+		return -ENOMEM;
+	return trigger->filter ? watch__compile(vec__last(&phases->watches), trigger, header) : 0;
+}
+
 static int phases__add_watches(struct phases *phases, size_t index)
 {
 	const struct trigger *trigger = &phases->selection->triggers.at[index];
@@ -38,20 +55,12 @@ static int phases__add_watches(struct phases *phases, size_t index)
 	char known[1024];
 
 	vec_for_each(event, &header->events.list) {
-		int err;
+		int err = event__is_called(*event, header, trigger->event) ?
+			phases__add_watch(phases, index, *event) :
+			0;
 
-		if (!event__is_called(*event, header, trigger->event))
-			continue;
-		err = vec__push(&phases->watches, index, *event);
-		if (!err && trigger->filter)
-			err = watch__compile(vec__last(&phases->watches), trigger, header);
 		if (err)
 			return err;
-		if (events__are_timed(&header->events) &&
-		    !((*event)->attr.sample_type & PERF_SAMPLE_TIME))
-			return diag__fail(header->input->diag, EUNUSABLE,
-					  "the samples of %s have no time; record with -T",
-					  trigger->event);
 	}
 	if (phases->watches.nr > nr_before)
 		return 0;
@@ -150,6 +159,10 @@ int phases__finish(const struct phases *phases)
 
 		if (phases->nr_fired[i])
 			continue;
+		if (input->diag->findings[FINDING_THINNED_TRIGGER].count)
+			return diag__fail(input->diag, EUNUSABLE, "%s '%s' never fired in %s; %s",
+					  trigger__option(trigger), trigger->text, input->name,
+					  finding_table[FINDING_THINNED_TRIGGER].remedy);
 		if (!phases->nr_seen[i])
 			return diag__fail(input->diag, EUNUSABLE,
 					  "%s '%s' never fired: %s has no sample of that event; "

@@ -82,7 +82,8 @@ class Event:
     """An attr with its IDs. It knows the layout of its own records."""
 
     def __init__(self, sample_type=USUAL, read_format=0, branches=Branch.ANY | Branch.USER,
-                 ids=(1,), size=128, dummy=False, sample_id_all=True, counts=(0, 0), flags=0):
+                 ids=(1,), size=128, dummy=False, sample_id_all=True, counts=(0, 0), flags=0,
+                 period=1000):
         """`counts` are the type and config, and `flags` more of the attr's bit fields."""
         self.sample_type = sample_type
         self.read_format = read_format
@@ -91,11 +92,12 @@ class Event:
         self.size = size
         self.counts = (1, 9) if dummy else counts
         self.flags = flags
+        self.period = period
         self.sample_id_all = sample_id_all
 
     def attr(self):
         kind, config = self.counts
-        data = struct.pack("<II5Q24xQQI4xQ", kind, self.size, config, 1000, self.sample_type,
+        data = struct.pack("<II5Q24xQQI4xQ", kind, self.size, config, self.period, self.sample_type,
                            self.read_format, self.sample_id_all << 18 | self.flags, self.branches,
                            _REGISTERS * bool(self.sample_type & Sample.REGS_USER),
                            64 * bool(self.sample_type & Sample.STACK_USER),
