@@ -62,6 +62,13 @@ class Folded(tiny.TestCase):
             self.assertEqual(self.fold("--kallsyms", kallsyms),
                              [f"tiny;work;__x64_sys_read;vfs_read;{in_module};[kernel] 1"])
 
+    def test_module_is_named_after_the_last_part_of_its_path(self):
+        for path, shown in ("[ext4]", "[ext4]"), ("[a/b]", "[b]"), ("[a/", "[]"):
+            self.begin()
+            self.recording.kernel_map(MODULE, 0x1000, 0, path)
+            self.recording.sample(PID, frames=(IN_KERNEL, MODULE))
+            self.assertEqual(self.fold(), [f"tiny;{shown} 1"])
+
     def test_symbols_of_another_kernel_are_never_used(self):
         self.recording.kernel_map(TEXT, 0x1000000, TEXT)
         self.recording.list_build_id("[kernel.kallsyms]", b"\x12" * 20)

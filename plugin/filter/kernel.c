@@ -4,11 +4,12 @@
 /* A module is mapped as "[name]" or as the path of its file. */
 static int kernel__add_module(struct kernel *kernel, const struct sideband *change)
 {
-	const char *file = base_name(change->name) + (change->name[0] == '[');
+	const char *file = base_name(change->name);
 	char name[128];
 
 	if (kernel->modules.list.nr == MAX_MODULES)
 		return 0;
+	file += *file == '[';
 	snprintf(name, sizeof(name), "[%.*s]", (int)strcspn(file, ".]"), file);
 	kernel->modules_are_sorted = false;
 	return labels__add(&kernel->modules, change->start, change->start + change->len, name, "");
