@@ -9,6 +9,7 @@
 
 #include "base/util.h"
 
+#include <byteswap.h>
 #include <perf/event.h>
 
 #define PERF_MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
@@ -108,6 +109,11 @@ struct branch {
 	u64 to;
 	u64 flags;
 } __packed;
+
+static inline bool is_perf_magic(u64 word)
+{
+	return word == PERF_MAGIC || word == bswap_64(PERF_MAGIC) || word == OLD_PERF_MAGIC;
+}
 
 static inline bool branch__mispredicted(const struct branch *branch)
 {

@@ -118,11 +118,6 @@ struct event *events__find(struct events *events, u64 id)
 	return id || !events->list.nr ? NULL : events->list.at[0];
 }
 
-static size_t size_of_fields(u64 sample_type, u64 fields)
-{
-	return sizeof(u64) * __builtin_popcountll(sample_type & fields);
-}
-
 /* perf makes all events keep their ID in the same place, so the first event tells where. */
 const struct event *events__of_sample(struct events *events, struct cursor c)
 {
@@ -170,14 +165,14 @@ u64 events__trailer_type(struct events *events, struct cursor bytes)
 
 struct trailer events__trailer(struct events *events, struct cursor bytes)
 {
-	struct trailer trailer = { NO_PID, NO_PID };
+	struct trailer trailer = { NO_PID };
 	u64 type = events__trailer_type(events, bytes);
 
 	if (bytes.left < trailer_size(type))
 		return trailer;
 	cursor__take(&bytes, bytes.left - trailer_size(type));
 	if (type & PERF_SAMPLE_TID) {
-		trailer.pid = cursor__u32(&bytes);
+		cursor__take(&bytes, sizeof(u32)); /* the pid */
 		trailer.tid = cursor__u32(&bytes);
 	}
 	if (type & PERF_SAMPLE_TIME && events__are_timed(events))

@@ -66,13 +66,19 @@ const struct event *events__of_sample(struct events *events, struct cursor body)
 #define NO_PID UINT32_MAX
 
 struct trailer {
-	u32 pid, tid; /* or NO_PID */
+	u32 tid; /* or NO_PID */
 	u64 time; /* or 0 */
 };
 
+/* For fields that take one word each. */
+static inline size_t size_of_fields(u64 sample_type, u64 fields)
+{
+	return sizeof(u64) * __builtin_popcountll(sample_type & fields);
+}
+
 static inline size_t trailer_size(u64 sample_type)
 {
-	return sizeof(u64) * __builtin_popcountll(sample_type & TRAILER_FIELDS);
+	return size_of_fields(sample_type, TRAILER_FIELDS);
 }
 
 /* Both look at the end of @bytes. */

@@ -11,8 +11,7 @@ int extent__check_rest(const struct extent *extent, struct input *input, struct 
 				  input->name, pos.offset);
 	if (!ret)
 		return 0;
-	/* perf writes its features before it notes where the records end, and can die in between.
-	 */
+	/* perf writes its features before it notes where the records end, and can die then. */
 	if (extent->unfinished)
 		return 1;
 	return input__damaged(input, pos.offset, "a record has an impossible size or type");

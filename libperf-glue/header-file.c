@@ -41,7 +41,7 @@ static int header__read_event(struct header *header, u64 offset, size_t size)
 		return -ENOMEM;
 	ids = cursor__over(id_bytes, id_list.size);
 	err = header__read_words(header, id_bytes, id_list.size, id_list.offset) ?:
-		header__add_event(header, &attr, &ids, offset);
+		header__add_event(header, take_attr(&attr), ids, offset);
 	free(id_bytes);
 	return err;
 }
@@ -176,11 +176,6 @@ static int header__read_file(struct header *header, u64 size)
 	return header__read_features(header, &file);
 }
 
-static bool is_magic(u64 word)
-{
-	return word == PERF_MAGIC || word == bswap_64(PERF_MAGIC) || word == OLD_PERF_MAGIC;
-}
-
 static int refuse_start(struct input *input, u64 magic, size_t size)
 {
 	const char *why = "is not a perf recording (no PERFILE2 at offset 0); "
@@ -189,7 +184,7 @@ static int refuse_start(struct input *input, u64 magic, size_t size)
 	if (!size)
 		why = "is empty (it ends at offset 0); "
 		      "see whether perf record printed an error";
-	else if (is_magic(magic))
+	else if (is_perf_magic(magic))
 		return input__damaged(input, size, "it ends inside its header");
 	else if (!memcmp(&magic, "\177ELF", 4))
 		why = "is not a perf recording but a binary (ELF at offset 0); "
@@ -206,7 +201,7 @@ int header__read(struct header *header, struct input *input, struct directory *d
 	got = input__read(input, &start, sizeof(start), 0);
 	if (got < 0)
 		return (int)got;
-	if (!is_magic(start.magic) || got != sizeof(start))
+	if (!is_perf_magic(start.magic) || got != sizeof(start))
 		return refuse_start(input, start.magic, got);
 
 	header->big_endian = start.magic == bswap_64(PERF_MAGIC) ||

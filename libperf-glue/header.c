@@ -63,14 +63,12 @@ static int header__check_limits(struct header *header, int err, u64 offset)
 	return err;
 }
 
-int header__add_event(struct header *header, struct cursor *bytes, struct cursor *ids, u64 offset)
+int header__add_event(struct header *header, struct cursor attr, struct cursor ids, u64 offset)
 {
-	struct cursor attr = take_attr(bytes);
-
 	if (attr.overrun)
 		return input__damaged(header->input, offset, "an event has an impossible size");
 	dialect__list_unknown(&latest_dialect, attr, header->input->diag, FINDING_NEWER_FORMAT);
-	return header__check_limits(header, events__add(&header->events, attr, *ids), offset);
+	return header__check_limits(header, events__add(&header->events, attr, ids), offset);
 }
 
 /* simpleperf opens events for threads that start later. */
@@ -147,11 +145,12 @@ static int header__absorb_feature(struct header *header, const struct record *re
 
 int header__absorb(struct header *header, const struct record *record)
 {
-	struct cursor body = record__body(record);
+	struct cursor body = record__body(record), attr;
 
 	switch (record->type) {
 	case PERF_RECORD_HEADER_ATTR:
-		return header__add_event(header, &body, &body, record->offset);
+		attr = take_attr(&body);
+		return header__add_event(header, attr, body, record->offset);
 	case PERF_RECORD_HEADER_BUILD_ID:
 		return header__add_build_id(header, record);
 	case PERF_RECORD_EVENT_UPDATE:

@@ -33,8 +33,8 @@ int header__absorb(struct header *header, const struct record *record);
 /* The build ID listed for @path, which may be none. */
 struct build_id header__build_id(const struct header *header, const char *path);
 
-/* For header-file.c. @attr starts with an attr, and is left after it. */
-int header__add_event(struct header *header, struct cursor *attr, struct cursor *ids, u64 offset);
+/* For header-file.c. @attr comes from take_attr(). */
+int header__add_event(struct header *header, struct cursor attr, struct cursor ids, u64 offset);
 int header__add_build_id(struct header *header, const struct record *record);
 void header__notice_feature(struct header *header, u64 feature);
 

@@ -45,8 +45,10 @@ static void write_events(struct output *output)
 
 static void file_begin(struct output *output)
 {
+	static const struct file_header blank;
+
 	output->file = (struct file_header){ .magic = PERF_MAGIC, .size = sizeof(output->file) };
-	output__write_zeros(output, sizeof(output->file));
+	output__write(output, &blank, sizeof(blank));
 }
 
 static void begin_data(struct output *output)

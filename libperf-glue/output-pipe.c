@@ -76,17 +76,23 @@ static void write_features(struct output *output, const struct features *feature
 	write_feature(output, end, (struct cursor){});
 }
 
+static void write_payload(struct output *output, const u8 *data, size_t size)
+{
+	output__record(output, &(struct record){ RECORD_PAYLOAD, 0, data, size });
+	output__release(output);
+}
+
 static void write_tracing_data(struct output *output, struct cursor bytes)
 {
+	static const u8 padding[sizeof(u64)];
 	u32 size = round_up(bytes.left, sizeof(u64));
 
 	if (!size)
 		return;
 	write_record(output, PERF_RECORD_HEADER_TRACING_DATA, 0, cursor__over(&size, sizeof(size)),
 		     (struct cursor){});
-	output__write(output, bytes.pos, bytes.left);
-	output__write_zeros(output, size - bytes.left);
-	output->payload_left = 0;
+	write_payload(output, bytes.pos, bytes.left);
+	write_payload(output, padding, size - bytes.left);
 }
 
 static void write_build_ids(struct output *output, struct cursor table)

@@ -77,13 +77,6 @@ void output__write(struct output *output, const void *data, size_t size)
 	output__release(output);
 }
 
-void output__write_zeros(struct output *output, size_t size)
-{
-	static const u8 zeros[MAX_ATTR_SIZE];
-
-	output__write(output, zeros, min(size, sizeof(zeros)));
-}
-
 static void output__pack(struct output *output)
 {
 	struct record packed;

@@ -69,6 +69,5 @@ void output__end(struct output *output);
 /* For the layouts. A record that is put is compressed if need be, and must stay; bytes need not. */
 void output__put(struct output *output, const struct record *record);
 void output__write(struct output *output, const void *data, size_t size);
-void output__write_zeros(struct output *output, size_t size);
 
 #endif

@@ -24,7 +24,6 @@ static u8 *put_trailer(u8 *out, const struct event *event)
 
 static bool parse_map(struct sideband *map, struct header *header, const struct record *record)
 {
-	*map = (struct sideband){};
 	return (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
 		sideband__parse(map, &header->events, record) >= 0;
 }

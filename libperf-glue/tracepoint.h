@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The tracepoints that a recording describes in its tracing data, and the fields of their samples.
- */
+/* The tracepoints that a recording's tracing data describes, and the fields of their samples. */
 #ifndef PERF_FDO_GLUE_TRACEPOINT_H
 #define PERF_FDO_GLUE_TRACEPOINT_H
 

@@ -145,9 +145,12 @@ static int window__replay(struct window *window, struct block *block)
 	u64 end = block->offset + block->len;
 	ssize_t got = 1;
 
-	if (!source__is_open(replay))
-		got = source__init(replay, window->header, window->input->unpacked_from, (struct cursor){}, &window->replay_diag) ?:
-			1;
+	if (!source__is_open(replay)) {
+		int err = source__init(replay, window->header, window->input->unpacked_from,
+				       (struct cursor){}, &window->replay_diag);
+
+		got = err ?: 1;
+	}
 	while (got > 0 && replay->offset < block->offset)
 		got = source__read(replay, block->data,
 				   min(BLOCK_SIZE, block->offset - replay->offset));

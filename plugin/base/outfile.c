@@ -201,17 +201,17 @@ bool outfile__replaces(const char *name, const char *other)
 	return same;
 }
 
-bool outfile__would_replace_magic(const char *name, const char *magic)
+u64 outfile__replaced_magic(const char *name)
 {
 	int fd = is_written_in_place(name) ? -1 : open(name, O_RDONLY | O_CLOEXEC);
-	char start[16] = "";
+	u64 magic = 0;
 
 	if (fd < 0)
-		return false;
-	if (read(fd, start, sizeof(start) - 1) < 0)
-		start[0] = '\0';
+		return 0;
+	if (read(fd, &magic, sizeof(magic)) < 0)
+		magic = 0;
 	close(fd);
-	return starts_with(start, magic);
+	return magic;
 }
 
 int outfile__make_dir(const char *name, struct diag *diag)

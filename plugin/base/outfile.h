@@ -31,8 +31,8 @@ void outfile__discard(struct outfile *out);
 /* Whether writing @name would replace @other, which need not exist yet. */
 bool outfile__replaces(const char *name, const char *other);
 
-/* Whether writing @name would replace a file that starts with @magic. */
-bool outfile__would_replace_magic(const char *name, const char *magic);
+/* The first bytes of the file that writing @name would replace, or 0. */
+u64 outfile__replaced_magic(const char *name);
 
 /* Creates a folder with its parents, and checks that files can be made in it. */
 int outfile__make_dir(const char *name, struct diag *diag);

@@ -105,8 +105,7 @@ static bool binary__is_called(const struct binary *binary, const char *path)
 		!strcmp(base_name(path), base_name(binary__name(binary)));
 }
 
-/* The named binary that a file without a build ID is. @image is that file, or NULL if it is gone.
- */
+/* The named binary that a file without a build ID is. @image is that file, or NULL if gone. */
 static struct binary *binaries__match_named(struct binaries *binaries, const char *path,
 					    const struct image *image)
 {

@@ -77,7 +77,7 @@ static int kallsyms__read(struct kallsyms *kallsyms, const char *path, const cha
 	return err;
 }
 
-/* Of aliases perf shows the last. Modules do not move with the kernel, so they need no @shift. */
+/* Of aliases perf shows the last. Modules do not move with the kernel, so a @shift voids them. */
 static int labels__add_kallsyms(struct labels *labels, const struct kallsyms *kallsyms, u64 shift)
 {
 	vec_for_each(symbol, &kallsyms->list) {

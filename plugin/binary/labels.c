@@ -105,38 +105,49 @@ static int labels__add_stubs_of(struct labels *labels, struct code *code,
 	return err;
 }
 
-static int labels__add_stubs(struct labels *labels, const struct image *image)
+static int labels__add_stubs(struct labels *labels, struct code *code)
 {
 	struct relocs relocs = {};
-	struct code *code;
-	int err;
+	int err = relocs__load(&relocs, code);
 
-	if (image__check_code(image))
-		return 0;
-	code = code__new(image);
-	err = code ? relocs__load(&relocs, code) : -ENOMEM;
-	vec_for_each(section, &image->sections) {
+	vec_for_each(section, &code->image->sections) {
 		if (!err && section__is_plt(section))
 			err = labels__add_stubs_of(labels, code, &relocs, section);
 	}
 	relocs__exit(&relocs);
-	code__delete(code);
 	return err;
 }
 
-static int labels__load_image(struct labels *labels, const struct image *image, struct diag *diag)
+static int labels__load_symbols(struct labels *labels, const struct image *source,
+				const struct image *image)
 {
 	struct symbols symbols = {};
+	int err = symbols__load(&symbols, source) ?: labels__add_symbols(labels, &symbols, image);
+
+	symbols__exit(&symbols);
+	return err;
+}
+
+/* Only code that can be decoded has named stubs, and it brings its symbols along. */
+static int labels__load_image(struct labels *labels, const struct image *image, struct diag *diag)
+{
 	struct image *debug = NULL;
+	struct code *code = NULL;
 	int err;
 
+	if (!image__check_code(image) && !(code = code__new(image)))
+		return -ENOMEM;
 	if (!image__find_section_by_type(image, SHT_SYMTAB))
 		debug = image__open_debug_file(&image->build_id, diag);
-	err = symbols__load(&symbols, debug ?: image)	     ?:
-		labels__add_symbols(labels, &symbols, image) ?:
-							       labels__add_stubs(labels, image);
+
+	if (code && !debug)
+		err = labels__add_symbols(labels, &code->symbols, image);
+	else
+		err = labels__load_symbols(labels, debug ?: image, image);
+	if (!err && code)
+		err = labels__add_stubs(labels, code);
 	labels__sort(labels);
-	symbols__exit(&symbols);
+	code__delete(code);
 	image__close(debug);
 	return err;
 }

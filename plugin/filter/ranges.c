@@ -25,6 +25,11 @@ static void ranges__tidy(struct ranges *ranges)
 	ranges->list.nr = nr;
 }
 
+static bool starts_with_digit(const char *text)
+{
+	return isdigit((u8)text[0]);
+}
+
 static bool take(const char **text, char c)
 {
 	if (**text != c)
@@ -37,7 +42,7 @@ static bool take_integer(const char **text, u64 limit, u64 *value)
 {
 	const char *start = *text;
 
-	for (*value = 0; isdigit((u8) * *text) && *value <= limit; ++*text)
+	for (*value = 0; starts_with_digit(*text) && *value <= limit; ++*text)
 		*value = *value * 10 + (**text - '0');
 	return *text != start && *value <= limit;
 }
@@ -49,7 +54,7 @@ static bool take_decimal(const char **text, u64 *value)
 		return false;
 	*value *= BILLION;
 	if (take(text, '.')) {
-		for (u64 unit = BILLION / 10; unit && isdigit((u8) * *text); unit /= 10)
+		for (u64 unit = BILLION / 10; unit && starts_with_digit(*text); unit /= 10)
 			*value += unit * (*(*text)++ - '0');
 	}
 	return true;
@@ -68,7 +73,7 @@ static bool take_times(const char **text, struct range *range)
 {
 	if (**text != ',' && !take_decimal(text, &range->first))
 		return false;
-	if (take(text, ',') && isdigit((u8) * *text) && !take_decimal(text, &range->last))
+	if (take(text, ',') && starts_with_digit(*text) && !take_decimal(text, &range->last))
 		return false;
 	range->last = range->last ?: UINT64_MAX;
 	return true;

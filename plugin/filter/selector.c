@@ -30,19 +30,17 @@ void selector__exit(struct selector *selector)
 	phases__exit(&selector->phases);
 }
 
-static bool selection__asks(const struct selection *selection, enum criterion criterion)
+static void selector__list_criteria(struct selector *selector)
 {
-	const size_t nr_asked[NR_CRITERIA] = {
-		[BY_EVENT] = selection->events.list.nr,
-		[BY_PID] = selection->pids.list.nr,
-		[BY_TID] = selection->tids.list.nr,
-		[BY_CPU] = selection->cpus.list.nr,
-		[BY_TIME] = selection->times.list.nr + selection->shares.list.nr,
-		[BY_COMM] = selection->comms.list.nr,
-		[BY_PHASE] = selection->triggers.nr,
-	};
+	const struct selection *selection = selector->selection;
 
-	return nr_asked[criterion];
+	selector->asks[BY_EVENT] = selection->events.list.nr;
+	selector->asks[BY_PID] = selection->pids.list.nr;
+	selector->asks[BY_TID] = selection->tids.list.nr;
+	selector->asks[BY_CPU] = selection->cpus.list.nr;
+	selector->asks[BY_TIME] = selection->times.list.nr || selection->shares.list.nr;
+	selector->asks[BY_COMM] = selection->comms.list.nr;
+	selector->asks[BY_PHASE] = selection->triggers.nr;
 }
 
 static int selector__name_events(struct selector *selector, const char *wanted)
@@ -71,7 +69,7 @@ static int selector__check_fields(const struct selector *selector)
 	vec_for_each(event, &selector->header->events.list)
 		fields |= (*event)->attr.sample_type;
 	for (int i = 0; i < NR_CRITERIA; i++) {
-		if (selection__asks(selector->selection, i) && criteria[i].field & ~fields)
+		if (selector->asks[i] && criteria[i].field & ~fields)
 			return diag__fail(input->diag, EUNUSABLE, "%s: the samples of %s %s",
 					  criteria[i].option, input->name, criteria[i].lack);
 	}
@@ -85,11 +83,11 @@ static int selector__bind(struct selector *selector)
 	if (likely(selector->is_bound))
 		return 0;
 	selector->is_bound = true;
+	selector__list_criteria(selector);
 	vec_for_each(wanted, &selector->selection->events.list)
 		err = err ?: selector__name_events(selector, *wanted);
-	return err				 ?:
-		selector__check_fields(selector) ?:
-		phases__init(&selector->phases, selector->selection, selector->header);
+	err = err ?: selector__check_fields(selector);
+	return err ?: phases__init(&selector->phases, selector->selection, selector->header);
 }
 
 int selector__foresee(struct selector *selector, const struct sample *sample,
@@ -156,7 +154,7 @@ int selector__takes(struct selector *selector, const struct sample *sample)
 	int ret = selector__bind(selector) ?: 1;
 
 	for (int i = 0; i < NR_CRITERIA && ret > 0; i++) {
-		if (selection__asks(selector->selection, i))
+		if (selector->asks[i])
 			ret = selector__meets(selector, sample, i);
 		if (!ret)
 			selection_tally__refuse(selector->tally, sample, i);

@@ -29,6 +29,7 @@ struct selector {
 	const struct header *header;
 	struct threads *threads;
 	bool is_bound;
+	bool asks[NR_CRITERIA];
 	struct ranges times;
 	struct phases phases;
 	bool is_named[MAX_EVENTS]; /* by --event */

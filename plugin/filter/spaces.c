@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
-
+#include "base/tree.h"
 #include "filter/spaces.h"
 
 #define KERNEL_START BIT(63)
@@ -70,18 +69,10 @@ static struct process *spaces__find(const struct spaces *spaces, u32 pid)
 
 static struct process *spaces__findnew(struct spaces *spaces, u32 pid)
 {
-	struct process *process = spaces__find(spaces, pid);
+	struct process new = { .pid = pid };
 
-	if (process)
-		return process;
-	process = calloc(1, sizeof(*process));
-	if (!process)
-		return NULL;
-	process->pid = pid;
-	if (tsearch(process, &spaces->processes, process__cmp))
-		return process;
-	free(process);
-	return NULL;
+	return spaces__find(spaces, pid) ?:
+		tree__add_copy(&spaces->processes, &new, sizeof(new), process__cmp);
 }
 
 static struct mapped_file *spaces__findnew_file(struct spaces *spaces,

@@ -15,8 +15,8 @@ struct visit {
 	u32 tid;
 	u64 cookie;
 	u64 time; /* the latest known */
-	bool is_exit, has_frames;
-	struct frame *frames;
+	bool is_exit;
+	struct frame *frames; /* NULL until they have come, even if they are none */
 	size_t nr_frames;
 	struct held_sample *held, **held_end;
 
@@ -78,13 +78,13 @@ static int stitcher__join(struct stitcher *stitcher, const struct visit *visit,
 	sample__parse(&sample, event, &record);
 	if (record__join_frames(&record, stitcher->joined, &sample, &user) < user.nr)
 		input__note(input, FINDING_DEFERRED_CUT, record.offset);
-	if (visit->has_frames)
+	if (visit->frames)
 		diag__note(input->diag, FINDING_DEFERRED_JOINED, 1);
 	else
 		input__note(input, FINDING_DEFERRED_MISSING, record.offset);
 
 	sample__parse(&sample, event, &record);
-	sample.time = visit->has_frames ? visit->time : record.time;
+	sample.time = visit->frames ? visit->time : record.time;
 	return stitcher->emit(stitcher->ctx, &record, &sample, true);
 }
 
@@ -194,7 +194,7 @@ static noinline int stitcher__hold(struct stitcher *stitcher, const struct recor
 
 	if (!visit)
 		return -ENOMEM;
-	if (visit->has_frames)
+	if (visit->frames)
 		return stitcher__join(stitcher, visit, sample->event, *record);
 
 	held = malloc(sizeof(*held) + record->size);
@@ -230,7 +230,7 @@ static int stitcher__take_frames(struct stitcher *stitcher, const struct record 
 				      "a deferred callchain does not fit in its %zu bytes",
 				      record->size);
 	visit = stitcher__findnew(stitcher, user.tid, user.cookie, record->time);
-	if (!visit || visit->has_frames)
+	if (!visit || visit->frames)
 		return visit ? 0 : -ENOMEM;
 
 	/* More of its samples may lie in another CPU's ring, so the frames are kept. */
@@ -240,10 +240,9 @@ static int stitcher__take_frames(struct stitcher *stitcher, const struct record 
 		return -ENOMEM;
 	memcpy(visit->frames, user.frames, size);
 	visit->nr_frames = user.nr;
-	visit->has_frames = true;
 	stitcher__unlist(stitcher, visit);
-	visit->size = sizeof(*visit) + size;
 	visit__link(visit, &stitcher->recent);
+	visit__resize(visit, sizeof(*visit) + size);
 	return stitcher__release(stitcher, visit) ?: stitcher__make_room(stitcher);
 }
 

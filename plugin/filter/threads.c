@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
-
+#include "base/tree.h"
 #include "filter/threads.h"
 
 /* A thread can be sampled for a moment after its EXIT, so the latest few are kept. */
@@ -49,18 +48,10 @@ static struct thread *threads__find(struct threads *threads, u32 tid)
 
 static struct thread *threads__findnew(struct threads *threads, u32 tid)
 {
-	struct thread *thread = threads__find(threads, tid);
+	struct thread new = { .tid = tid };
 
-	if (thread)
-		return thread;
-	thread = calloc(1, sizeof(*thread));
-	if (!thread)
-		return NULL;
-	thread->tid = tid;
-	if (tsearch(thread, &threads->by_tid, thread__cmp))
-		return thread;
-	free(thread);
-	return NULL;
+	return threads__find(threads, tid) ?:
+		tree__add_copy(&threads->by_tid, &new, sizeof(new), thread__cmp);
 }
 
 static int threads__rename(struct threads *threads, u32 tid, const char *name, u64 time)

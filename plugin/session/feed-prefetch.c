@@ -20,8 +20,7 @@ static void start_prefetch(struct perf_fdo *fdo)
 
 void session__prefetch(struct perf_fdo *fdo)
 {
-	if (!fdo->prefetch && !fdo->prefetched.image && fdo->binaries.nr_named &&
-	    fdo->nr_branches >= MIN_BRANCHES)
+	if (!fdo->prefetched.image && fdo->binaries.nr_named && fdo->nr_branches >= MIN_BRANCHES)
 		start_prefetch(fdo);
 	if (!fdo->prefetch)
 		return;

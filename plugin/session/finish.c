@@ -42,12 +42,14 @@ static int write_folded(struct perf_fdo *fdo)
 	struct outfile out;
 	int err;
 
+	if (!fdo->nr_selected)
+		return diag__fail(&fdo->diag, EUNUSABLE,
+				  "no folded stacks: the recording has no samples; "
+				  "record for longer, or with a shorter period (-c)");
 	if (!folded->nr_samples)
-		return diag__fail(
-			&fdo->diag, EUNUSABLE, "no folded stacks: %s",
-			fdo->nr_selected ?
-				"all samples are of the triggers; name those with --event to fold them" :
-				"the recording has no samples; record for longer, or with a shorter period (-c)");
+		return diag__fail(&fdo->diag, EUNUSABLE,
+				  "no folded stacks: all samples are of the triggers; "
+				  "name those with --event to fold them");
 	err = outfile__open(&out, fdo->folded_path, 0666, &fdo->diag);
 	if (err)
 		return err;

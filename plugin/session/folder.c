@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
-#include <search.h>
 
-#include "base/outfile.h"
+#include "base/tree.h"
 #include "session/folder.h"
 
 /* Leaves room for what tells namesakes apart, and for the suffix. */
@@ -45,7 +44,6 @@ static int cmp_strings(const void *a, const void *b)
 static int folder__claim_stem(struct folder *folder, const struct binary *binary, struct stem *stem)
 {
 	struct stem base = plain_stem(binary);
-	char *copy;
 
 	if (build_id__known(&binary->build_id) && has_namesake(folder->fdo, binary))
 		append(base.str, sizeof(base.str), "-%s", build_id__text(&binary->build_id).str);
@@ -55,11 +53,9 @@ static int folder__claim_stem(struct folder *folder, const struct binary *binary
 		*stem = base;
 		append(stem->str, sizeof(stem->str), "-%d", i);
 	}
-	copy = strdup(stem->str);
-	if (copy && tsearch(copy, &folder->stems, cmp_strings))
-		return 0;
-	free(copy);
-	return -ENOMEM;
+	return tree__add_copy(&folder->stems, stem->str, strlen(stem->str) + 1, cmp_strings) ?
+		0 :
+		-ENOMEM;
 }
 
 static int folder__write(struct folder *folder, struct job *job,

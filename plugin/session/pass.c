@@ -27,9 +27,10 @@ static int pass__change(void *ctx, const struct sideband *change)
 		return phases__apply(&pass->selector.phases, change);
 	if (change->kind == SIDEBAND_LEADER_EXIT || change->kind == SIDEBAND_THREAD_EXIT)
 		err = stitcher__thread_exits(&pass->stitcher, change->tid, change->time);
-	if (!err && pass__needs_names(pass))
-		err = threads__apply(&pass->threads, change) ?:
-							       kernel__apply(&pass->kernel, change);
+	if (pass__needs_names(pass)) {
+		err = err ?: threads__apply(&pass->threads, change);
+		err = err ?: kernel__apply(&pass->kernel, change);
+	}
 	return err ?: spaces__apply(&pass->spaces, change);
 }
 

@@ -25,20 +25,14 @@ static int refuse_folder_clash(struct perf_fdo *fdo, const char *output, const c
 	return refuse_clash(fdo, output, member, "part of an input");
 }
 
-static bool would_replace_recording(const char *path)
-{
-	return outfile__would_replace_magic(path, "PERFILE2") ||
-		outfile__would_replace_magic(path, "2ELIFREP") ||
-		outfile__would_replace_magic(path, "PERFFILE");
-}
-
 int session__spare_valuables(struct perf_fdo *fdo, const char *path)
 {
+	u64 magic = outfile__replaced_magic(path);
 	const char *what = NULL;
 
-	if (outfile__would_replace_magic(path, ELFMAG))
+	if (!memcmp(&magic, ELFMAG, SELFMAG))
 		what = "a binary (those are named with -x)";
-	else if (path != fdo->stream.path && would_replace_recording(path))
+	else if (path != fdo->stream.path && is_perf_magic(magic))
 		what = "a recording (those are named with -i)";
 	return what ?
 		diag__fail(&fdo->diag, EINVAL, "will not replace %s, which is %s", path, what) :
@@ -51,13 +45,12 @@ static int check_output(struct perf_fdo *fdo, const char *path)
 
 	vec_for_each(request, &fdo->profiles)
 		err = err ?: refuse_clash(fdo, path, request->path, "another profile");
-	vec_for_each(input, &fdo->input_paths)
-		err = err					    ?:
-			refuse_clash(fdo, path, *input, "an input") ?:
-			refuse_folder_clash(fdo, path, *input);
-	err = err									?:
-		refuse_clash(fdo, path, fdo->folded_path, "where the folded stacks go") ?:
-		refuse_clash(fdo, path, fdo->kallsyms_path, "an input");
+	vec_for_each(input, &fdo->input_paths) {
+		err = err ?: refuse_clash(fdo, path, *input, "an input");
+		err = err ?: refuse_folder_clash(fdo, path, *input);
+	}
+	err = err ?: refuse_clash(fdo, path, fdo->folded_path, "where the folded stacks go");
+	err = err ?: refuse_clash(fdo, path, fdo->kallsyms_path, "an input");
 	if (!err)
 		err = session__spare_valuables(fdo, path);
 	return err ?: outfile__check(path, &fdo->diag);
@@ -119,10 +112,10 @@ static bool check_binary(struct perf_fdo *fdo)
 
 enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 {
-	int err = session__expect(fdo, STEP_SETUP, __func__) ?:
-		check_stream(fdo)			     ?:
-							       check_files(fdo);
+	int err = session__expect(fdo, STEP_SETUP, __func__);
 
+	if (!err)
+		err = check_stream(fdo) ?: check_files(fdo);
 	if (err)
 		return session__report(fdo, err);
 	if (!check_binary(fdo))
