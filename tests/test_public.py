@@ -45,6 +45,8 @@ class PublicRecordings(WithPerf):
             for to in LAYOUTS:
                 with self.subTest(name, to=to):
                     self.assert_same(self.samples_for_6_1(data, to=to), expected)
+                    if not is_too_new:
+                        self.assert_same(self.samples(self.filter(data, to=to)), expected)
 
     def test_samples_are_counted_or_the_cause_is_named(self):
         for name, data in self.each():
@@ -53,6 +55,8 @@ class PublicRecordings(WithPerf):
                                      "--no-itrace")
                 messages = self.convert(data, status=3).stderr
                 self.assertIn(f"read {len(shown):,} samples", messages)
+                if "compressed" not in name:
+                    self.assertEqual(len(shown), len(stream.samples_in(data)))
                 self.assertRegex(messages, "tiny has no samples|no branch stacks")
                 self.assertNotIn("newer-format", messages)
                 self.assert_outputs()
