@@ -157,6 +157,16 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"executed instructions without debug information",
 		"they are in no LLVM profile; compile all hot code with -g",
 	},
+	[FINDING_DEBUG_FILE] = {
+		"debug-file", SEVERITY_NOTE,
+		"debug information from separate files",
+		"each is of the same build as its binary",
+	},
+	[FINDING_FOUND_ELSEWHERE] = {
+		"found-elsewhere", SEVERITY_NOTE,
+		"binaries that were not at their recorded path",
+		"these copies were used",
+	},
 	[FINDING_BINARY_SKIPPED] = {
 		"binary-skipped", SEVERITY_WARNING,
 		"profiles left out of the folder",

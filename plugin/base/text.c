@@ -31,3 +31,14 @@ size_t printable_len(const char *text)
 	}
 	return len;
 }
+
+void put_printable(const char *text, FILE *out)
+{
+	for (size_t len; *text; text += len ?: 1) {
+		len = printable_len(text);
+		if (len)
+			fwrite(text, 1, len, out);
+		else
+			fprintf(out, "\\x%02x", (u8)*text);
+	}
+}

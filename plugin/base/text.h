@@ -3,6 +3,8 @@
 #ifndef PERF_FDO_BASE_TEXT_H
 #define PERF_FDO_BASE_TEXT_H
 
+#include <stdio.h>
+
 #include "base/util.h"
 
 /* Adds to the string in @buf as much as fits. */
@@ -15,5 +17,8 @@ static inline const char *plural(u64 nr)
 
 /* How many bytes at @text make a character that is safe to show: 0 if they do not. */
 size_t printable_len(const char *text);
+
+/* Writes @text with "\xNN" for each byte that is not. */
+void put_printable(const char *text, FILE *out);
 
 #endif

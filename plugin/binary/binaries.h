@@ -11,11 +11,13 @@
 
 #include "binary/image.h"
 #include "binary/location.h"
+#include "binary/search.h"
 
 /* What a recording tells of a file. */
 struct recorded_file {
 	const char *path;
 	struct build_id build_id; /* may be none */
+	u32 pid; /* of a process that has it mapped */
 	bool mapped_first; /* in some process, as a program is */
 };
 
@@ -43,6 +45,7 @@ struct binaries {
 	size_t nr_named;
 	enum wanted wanted;
 	void *tree;
+	struct search search;
 	struct diag *diag;
 };
 

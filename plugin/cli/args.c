@@ -14,16 +14,23 @@ enum {
 	OPT_FOLDED,
 	OPT_KALLSYMS,
 	OPT_COMPAT,
+	OPT_SYMFS,
+	OPT_DEBUG_DIR,
+	OPT_DEBUGINFOD,
 };
 
 static const struct option options[] = {
 	{ "input", required_argument, NULL, 'i' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "binary", required_argument, NULL, 'x' },
+	{ "symfs", required_argument, NULL, OPT_SYMFS },
+	{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
+	{ "debuginfod", optional_argument, NULL, OPT_DEBUGINFOD },
 	{ "llvm", required_argument, NULL, OPT_PROFILE },
 	{ "llvm-text", required_argument, NULL, OPT_PROFILE },
 	{ "bolt", required_argument, NULL, OPT_PROFILE },
 	{ "bolt-preagg", required_argument, NULL, OPT_PROFILE },
+	{ "heatmap", required_argument, NULL, OPT_PROFILE },
 	{ "out-dir", required_argument, NULL, OPT_OUT_DIR },
 	{ "formats", required_argument, NULL, OPT_FORMATS },
 	{ "folded", required_argument, NULL, OPT_FOLDED },
@@ -151,6 +158,16 @@ static bool args__take(struct args *args, int opt, const char *name)
 		args->selections[args->nr_selections++] =
 			(struct named_arg){ opt == OPT_SELECT ? name : long_name(opt), optarg };
 		break;
+	case OPT_SYMFS:
+		args->symfs = optarg;
+		break;
+	case OPT_DEBUG_DIR:
+		args->debug_dirs[args->nr_debug_dirs++] = optarg;
+		break;
+	case OPT_DEBUGINFOD:
+		args->debuginfod = true;
+		args->debuginfod_urls = optarg;
+		break;
 	case OPT_FOLDED:
 		args->folded = optarg;
 		break;
@@ -194,10 +211,12 @@ int args__parse(struct args *args, int argc, char **argv)
 	*args = (struct args){
 		.inputs = calloc(argc, sizeof(*args->inputs)),
 		.binaries = calloc(argc, sizeof(*args->binaries)),
+		.debug_dirs = calloc(argc, sizeof(*args->debug_dirs)),
 		.profiles = calloc(argc, sizeof(*args->profiles)),
 		.selections = calloc(argc, sizeof(*args->selections)),
 	};
-	if (!args->inputs || !args->binaries || !args->profiles || !args->selections) {
+	if (!args->inputs || !args->binaries || !args->debug_dirs || !args->profiles ||
+	    !args->selections) {
 		perror("perf-fdo");
 		return PERF_FDO_IO_ERROR;
 	}
@@ -225,6 +244,7 @@ void args__exit(struct args *args)
 {
 	free(args->inputs);
 	free(args->binaries);
+	free(args->debug_dirs);
 	free(args->profiles);
 	free(args->selections);
 }

@@ -28,11 +28,12 @@ struct named_arg {
 };
 
 struct args {
-	const char **inputs, **binaries;
+	const char **inputs, **binaries, **debug_dirs;
 	struct named_arg *profiles, *selections;
-	int nr_inputs, nr_binaries, nr_profiles, nr_selections;
+	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_selections;
 	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
-	const char *compression_level;
+	const char *compression_level, *symfs, *debuginfod_urls;
+	bool debuginfod;
 	int verbosity;
 	bool help;
 };

@@ -122,6 +122,12 @@ static int set_up(struct perf_fdo *fdo, const struct args *args)
 		status = set_up_stream(fdo, args);
 	for (int i = 0; i < args->nr_selections && !status; i++)
 		status = perf_fdo__select(fdo, args->selections[i].name, args->selections[i].value);
+	if (!status && args->symfs)
+		status = perf_fdo__set_symfs(fdo, args->symfs);
+	for (int i = 0; i < args->nr_debug_dirs && !status; i++)
+		status = perf_fdo__add_debug_dir(fdo, args->debug_dirs[i]);
+	if (!status && args->debuginfod)
+		status = perf_fdo__use_debuginfod(fdo, args->debuginfod_urls);
 	for (int i = 0; i < args->nr_binaries && !status; i++)
 		status = perf_fdo__add_binary(fdo, args->binaries[i]);
 	for (int i = 0; i < args->nr_inputs && !status; i++) {

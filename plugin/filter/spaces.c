@@ -244,6 +244,7 @@ static const struct binary *spaces__binary_of(struct spaces *spaces, struct mapp
 	if (likely(file->binary) || spaces->error)
 		return file->binary;
 	recorded = file->recorded;
+	recorded.pid = spaces->focus->pid;
 	if (!build_id__known(&recorded.build_id))
 		recorded.build_id = header__build_id(spaces->header, recorded.path);
 	spaces->error = binaries__identify(spaces->binaries, &recorded, &file->binary);

@@ -72,7 +72,22 @@ PERF_FDO_API void perf_fdo__delete(struct perf_fdo *fdo);
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__add_binary(struct perf_fdo *fdo, const char *path);
 
-/* @format is "llvm", "llvm-text", "bolt" or "bolt-preagg". A @path of "-" is standard output. */
+/* Looks for recorded files and their debug information below @dir, as perf's --symfs does. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_symfs(struct perf_fdo *fdo, const char *dir);
+
+/* Adds a folder of debug files, which is searched before the system's. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__add_debug_dir(struct perf_fdo *fdo, const char *dir);
+
+/*
+ * Lets the session ask debuginfod servers for files that it cannot find. @urls are separated by
+ * spaces; NULL stands for $DEBUGINFOD_URLS. Without this call the library uses no network.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__use_debuginfod(struct perf_fdo *fdo, const char *urls);
+
+/*
+ * @format is "llvm", "llvm-text", "bolt", "bolt-preagg" or "heatmap". A @path of "-" is standard
+ * output.
+ */
 PERF_FDO_API enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *format,
 							const char *path);
 
@@ -108,6 +123,10 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__set_kallsyms(struct perf_fdo *fdo, c
 PERF_FDO_API enum perf_fdo_status perf_fdo__select(struct perf_fdo *fdo, const char *key,
 						   const char *value);
 
+/* Asks for a report on the recordings and the binary. @format is "text" or "json". */
+PERF_FDO_API enum perf_fdo_status perf_fdo__add_report(struct perf_fdo *fdo, const char *format,
+						       const char *path);
+
 /* Announces a recording, so that perf_fdo__start() can check it and that no output replaces it. */
 PERF_FDO_API enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *path);
 
@@ -130,6 +149,13 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, cons
  * never does. One that fails does not keep the others from being written.
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo);
+
+/*
+ * Takes the place of steps 2 to 4: compares two profiles, and writes the result as the session's
+ * reports. An overlap below @min_overlap, which is from 0 to 1, is PERF_FDO_UNUSABLE.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__diff(struct perf_fdo *fdo, const char *path_a,
+						 const char *path_b, double min_overlap);
 
 #ifdef __cplusplus
 }

@@ -24,6 +24,11 @@ struct profile_request {
 	bool impossible; /* found so, and reported, at the start */
 };
 
+struct report_request {
+	bool is_json;
+	char *path;
+};
+
 struct perf_fdo {
 	struct perf_fdo_opts host;
 	enum session_step step;
@@ -33,6 +38,7 @@ struct perf_fdo {
 	vec(struct profile_request) profiles;
 	char *profile_dir;
 	vec(const struct profile_format *) dir_formats;
+	vec(struct report_request) reports;
 	char *folded_path, *kallsyms_path;
 	struct stream_request stream;
 	struct selection selection;

@@ -38,6 +38,9 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 	vec_for_each(request, &fdo->profiles)
 		free(request->path);
 	vec__free(&fdo->profiles);
+	vec_for_each(request, &fdo->reports)
+		free(request->path);
+	vec__free(&fdo->reports);
 	vec_for_each(path, &fdo->input_paths)
 		free(*path);
 	vec__free(&fdo->input_paths);
@@ -52,6 +55,7 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 	names__exit(&fdo->names);
 	counts__exit(&fdo->counts);
 	binaries__exit(&fdo->binaries);
+	search__exit(&fdo->binaries.search);
 	free(fdo);
 }
 
@@ -112,6 +116,51 @@ enum perf_fdo_status perf_fdo__add_binary(struct perf_fdo *fdo, const char *path
 	int err = session__expect(fdo, STEP_SETUP, __func__);
 
 	return session__report(fdo, err ?: binaries__add_named(&fdo->binaries, path));
+}
+
+enum perf_fdo_status perf_fdo__set_symfs(struct perf_fdo *fdo, const char *dir)
+{
+	return session__report(fdo, keep_path(fdo, &fdo->binaries.search.symfs, dir, __func__));
+}
+
+enum perf_fdo_status perf_fdo__add_debug_dir(struct perf_fdo *fdo, const char *dir)
+{
+	char *copy = NULL;
+	int err = keep_path(fdo, &copy, dir, __func__) ?:
+		vec__push(&fdo->binaries.search.debug_dirs, copy);
+
+	if (err)
+		free(copy);
+	return session__report(fdo, err);
+}
+
+enum perf_fdo_status perf_fdo__use_debuginfod(struct perf_fdo *fdo, const char *urls)
+{
+	urls = urls ?: secure_getenv("DEBUGINFOD_URLS");
+	if (!urls || !*urls)
+		return session__report(fdo,
+				       diag__fail(&fdo->diag, EINVAL,
+						  "no debuginfod server is named; "
+						  "use --debuginfod=URL, or set DEBUGINFOD_URLS"));
+	return session__report(fdo, keep_path(fdo, &fdo->binaries.search.urls, urls, __func__));
+}
+
+enum perf_fdo_status perf_fdo__add_report(struct perf_fdo *fdo, const char *format,
+					  const char *path)
+{
+	bool is_json = !strcmp(format, "json");
+	char *copy = NULL;
+	int err;
+
+	if (is_json || !strcmp(format, "text"))
+		err = keep_path(fdo, &copy, path, __func__) ?:
+							      vec__push(&fdo->reports, is_json, copy);
+	else
+		err = diag__fail(&fdo->diag, EINVAL,
+				 "unknown report format '%s'; choose from text, json", format);
+	if (err)
+		free(copy);
+	return session__report(fdo, err);
 }
 
 enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *name, const char *path)
