@@ -7,7 +7,7 @@
 #ifndef PERF_FDO_GLUE_ABI_H
 #define PERF_FDO_GLUE_ABI_H
 
-#include "base/util.h"
+#include "libperf-glue/branch.h"
 
 #include <byteswap.h>
 #include <perf/event.h>
@@ -32,6 +32,7 @@
 #define ATTR_DEFER_FLAGS (BIT(38) | BIT(39))
 #define ATTR_AUX_ACTION_OFFSET (offsetof(struct perf_event_attr, aux_sample_size) + sizeof(u32))
 
+#define MISC_LOST_SAMPLES_BPF BIT(15)
 #define BRANCH_COUNTERS BIT(19)
 #define REGS_ABI_SIMD BIT(2)
 
@@ -103,28 +104,9 @@ struct frame {
 	u64 ip;
 } __packed;
 
-/* struct perf_branch_entry, at any alignment. */
-struct branch {
-	u64 from;
-	u64 to;
-	u64 flags;
-} __packed;
-
 static inline bool is_perf_magic(u64 word)
 {
 	return word == PERF_MAGIC || word == bswap_64(PERF_MAGIC) || word == OLD_PERF_MAGIC;
-}
-
-static inline bool branch__mispredicted(const struct branch *branch)
-{
-	return branch->flags & 1;
-}
-
-static inline bool branch__on_wrong_path(const struct branch *branch)
-{
-	const u64 spec_mask = 3 << 24, spec_wrong_path = 1 << 24;
-
-	return (branch->flags & spec_mask) == spec_wrong_path;
 }
 
 #endif

@@ -18,6 +18,9 @@ bool event__is_called(const struct event *event, const struct header *header, co
 /* Whether both count the same thing, as the twins on the two kinds of core of a hybrid CPU do. */
 bool events__count_alike(const struct event *a, const struct event *b, const struct header *header);
 
+/* Of a branch predictor or a cache. */
+bool event__counts_misses(const struct event *event, const struct header *header);
+
 /* Puts as many names into @buf as fit, with commas. */
 void events__list_names(const struct header *header, char *buf, size_t size);
 

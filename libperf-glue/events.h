@@ -40,6 +40,15 @@ struct events {
 	bool some_count_branches;
 };
 
+/* The others carry the side band, or are only read when their group's leader is sampled. */
+static inline bool event__is_sampled(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return attr->sample_period &&
+		(attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_DUMMY);
+}
+
 /* Splits an attr off @c by the size that it declares. */
 struct cursor take_attr(struct cursor *c);
 

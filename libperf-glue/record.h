@@ -125,6 +125,16 @@ static inline u64 record__nr_lost(const struct record *record)
 	return cursor__u64(&c);
 }
 
+/* Those that a BPF filter dropped were not wanted. */
+static inline u64 record__nr_lost_samples(const struct record *record)
+{
+	struct cursor c = record__body(record);
+
+	if (record->type != PERF_RECORD_LOST_SAMPLES || record->misc & MISC_LOST_SAMPLES_BPF)
+		return 0;
+	return cursor__u64(&c);
+}
+
 static inline bool record__is_compressed(const struct record *record)
 {
 	return record->type == PERF_RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;

@@ -4,7 +4,7 @@
 static bool is_anonymous(const char *path)
 {
 	return !strcmp(path, "//anon") || starts_with(path, "/anon_hugepage") ||
-		starts_with(path, "/dev/zero") || !*path;
+		starts_with(path, "/dev/zero") || starts_with(path, "[anon:") || !*path;
 }
 
 static bool parse_mmap(struct sideband *change, const struct record *record, struct cursor *c)
@@ -27,7 +27,9 @@ static bool parse_mmap(struct sideband *change, const struct record *record, str
 	change->pgoff = map.pgoff;
 	if (record->type == PERF_RECORD_MMAP2 && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
 		change->build_id = build_id__from(map.build_id, map.build_id_size);
-	if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA) && !is_anonymous(path))
+	change->is_anonymous = is_anonymous(path);
+	change->is_data = record->misc & PERF_RECORD_MISC_MMAP_DATA;
+	if (!change->is_data && !change->is_anonymous)
 		change->name = path;
 
 	if (mode == PERF_RECORD_MISC_KERNEL && map.pid == NO_PID) {

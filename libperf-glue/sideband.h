@@ -29,6 +29,7 @@ struct sideband {
 	u32 parent; /* whose mappings a new process inherits, or NO_PID */
 	u32 parent_tid; /* whose name a new task inherits */
 	struct build_id build_id;
+	bool is_anonymous, is_data;
 	bool opens, closes;
 	u64 start, len, pgoff;
 	const char *name; /* of the task, or of the file if the mapping holds code from one */

@@ -50,3 +50,23 @@ void diag__list(struct diag *diag, enum finding finding, const char *fmt, ...)
 	diag->findings[finding].is_list = true;
 	diag->findings[finding].count++;
 }
+
+u64 diag__total(const struct diag *diag, enum effect effect)
+{
+	u64 total = 0;
+
+	for (int i = 0; i < NR_FINDINGS; i++) {
+		if (finding_table[i].effect == effect)
+			total += diag->findings[i].count;
+	}
+	return total;
+}
+
+const struct finding_info *diag__first_warning(const struct diag *diag)
+{
+	for (int i = 0; i < NR_FINDINGS; i++) {
+		if (diag->findings[i].count && finding_table[i].severity == SEVERITY_WARNING)
+			return &finding_table[i];
+	}
+	return NULL;
+}

@@ -17,7 +17,7 @@
 struct diag {
 	char error[MAX_ERROR_TEXT];
 	struct {
-		u64 count;
+		u64 count, nr_logged;
 		char first[512]; /* where it was first seen, or the list; may be "" */
 		bool is_list;
 	} findings[NR_FINDINGS];
@@ -42,5 +42,11 @@ static inline void diag__note(struct diag *diag, enum finding finding, u64 count
 {
 	diag->findings[finding].count += count;
 }
+
+/* The sum of all findings with that effect. */
+u64 diag__total(const struct diag *diag, enum effect effect);
+
+/* NULL if there is none. */
+const struct finding_info *diag__first_warning(const struct diag *diag);
 
 #endif

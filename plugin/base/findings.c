@@ -32,6 +32,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"records that perf lost",
 		"record with a longer period (-c) or larger buffers (-m)",
 	},
+	[FINDING_LOST_SAMPLES] = {
+		"lost-samples", SEVERITY_WARNING,
+		"samples that the kernel lost",
+		"record with a longer period (-c) or larger buffers (-m)",
+	},
 	[FINDING_NEWER_FORMAT] = {
 		"newer-format", SEVERITY_NOTICE,
 		"parts from a newer perf",
@@ -87,6 +92,16 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"samples of an event that the header does not list",
 		"they were not counted; record again",
 	},
+	[FINDING_MISS_EVENT] = {
+		"miss-event", SEVERITY_NOTICE,
+		"events that count misses, and were left out",
+		"they would skew the counts; name one with --event to use it",
+	},
+	[FINDING_IDLE_EVENT] = {
+		"idle-event", SEVERITY_WARNING,
+		"events that never counted",
+		"their group may need more counters than are free; record it in parts",
+	},
 	[FINDING_NO_BRANCH_STACK] = {
 		"no-branch-stack", SEVERITY_NOTE,
 		"samples without branches",
@@ -102,50 +117,181 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"samples with only some kinds of branch, which give no ranges",
 		"record with -b or -j any,u",
 	},
+	[FINDING_NO_FREEZE] = {
+		"no-freeze", SEVERITY_WARNING,
+		"kernel stacks that seem to hold the sampling interrupt itself",
+		"this AMD machine cannot freeze its LBR; record user code only, with -j any,u",
+	},
 	[FINDING_WRONG_PATH] = {
 		"wrong-path", SEVERITY_NOTE,
 		"branches on a mispredicted path",
 		"they never retired, and were not counted",
+		EFFECT_DROPS_ENTRY,
 	},
 	[FINDING_EMPTY_ENTRY] = {
 		"empty-entry", SEVERITY_NOTE,
 		"empty entries",
 		"a few are normal; a virtual machine that gives only these has no branch records",
+		EFFECT_DROPS_ENTRY,
+	},
+	[FINDING_DOUBLED_ENTRY] = {
+		"doubled-entry", SEVERITY_NOTE,
+		"entries that the hardware wrote twice",
+		"each was counted once",
+		EFFECT_DROPS_ENTRY,
+	},
+	[FINDING_KERNEL_SOURCE] = {
+		"kernel-source", SEVERITY_NOTE,
+		"returns from the kernel among user branches",
+		"they are no edges, and were dropped",
+		EFFECT_DROPS_ENTRY,
+	},
+	[FINDING_HANDLER_ENTRY] = {
+		"handler-entry", SEVERITY_NOTE,
+		"branches of the sampling interrupt's own handler",
+		"they were dropped; record with -j any,u",
+		EFFECT_DROPS_ENTRY,
+	},
+	[FINDING_UNFIT_BRANCH] = {
+		"unfit-branch", SEVERITY_NOTE,
+		"branches that do not fit the instructions",
+		"they were dropped; a few are normal, many mean another build",
+		EFFECT_DROPS_ENTRY,
+	},
+	[FINDING_UNFIT_RANGE] = {
+		"unfit-range", SEVERITY_NOTE,
+		"ranges that the code cannot run through",
+		"they were dropped; a few are normal, many mean another build",
+		EFFECT_DROPS_RANGE,
+	},
+	[FINDING_FUSED_SOURCE] = {
+		"fused-source", SEVERITY_NOTE,
+		"sources on the compare before their jump",
+		"they were moved to the jump",
+		EFFECT_REPAIRS_ENTRY,
+	},
+	[FINDING_SIGN_EXTENDED] = {
+		"sign-extended", SEVERITY_NOTE,
+		"kernel sources without their upper bits",
+		"those were filled in",
+		EFFECT_REPAIRS_ENTRY,
+	},
+	[FINDING_REJOINED_RANGE] = {
+		"rejoined-range", SEVERITY_NOTE,
+		"ranges that an interrupt cut in two",
+		"each was counted whole",
+		EFFECT_REPAIRS_RANGE,
+	},
+	[FINDING_REPEATED_TOP] = {
+		"repeated-top", SEVERITY_NOTE,
+		"stacks whose two newest entries are equal",
+		"the doubles among them were dropped, and real loops kept",
+	},
+	[FINDING_KERNEL_CROSSING] = {
+		"kernel-crossing", SEVERITY_NOTE,
+		"branches into or out of the kernel",
+		"interrupts and system calls are no edges of the program",
+		EFFECT_NO_EDGE,
+	},
+	[FINDING_HALF_RECORD] = {
+		"half-record", SEVERITY_NOTE,
+		"entries with one side hidden",
+		"they are no edges, but still bound a range",
+		EFFECT_NO_EDGE,
+	},
+	[FINDING_NO_EDGE] = {
+		"no-edge", SEVERITY_NOTE,
+		"aborts, exceptions and branches not taken",
+		"they are no edges of the program",
+		EFFECT_NO_EDGE,
+	},
+	[FINDING_GAP] = {
+		"gap", SEVERITY_NOTE,
+		"ranges that run backwards or too far",
+		"the kernel leaves entries out without a mark",
+		EFFECT_GAP,
+	},
+	[FINDING_INTERRUPTED_RANGE] = {
+		"interrupted-range", SEVERITY_NOTE,
+		"ranges that end in an interrupt or abort",
+		"how far they ran is not certain",
+		EFFECT_GAP,
+	},
+	[FINDING_RANGE_LEAVES_BINARY] = {
+		"range-leaves-binary", SEVERITY_NOTE,
+		"ranges that end outside their binary",
+		"signals and privilege filters leave such gaps",
+		EFFECT_GAP,
 	},
 	[FINDING_UNMAPPED] = {
 		"unmapped", SEVERITY_NOTE,
 		"branches to code that no file backs",
 		"this is JIT code, or perf lost the mappings",
 	},
+	[FINDING_MANY_GAPS] = {
+		"many-gaps", SEVERITY_WARNING,
+		"stacks with many entries missing",
+		"the rest was used; record every kind of branch, with -j any,u",
+	},
+	[FINDING_MUCH_UNMAPPED] = {
+		"much-unmapped", SEVERITY_NOTICE,
+		"much ran in code that no file backs",
+		"no profile can cover JIT code; without a JIT, perf lost the mappings",
+	},
+	[FINDING_HUGE_PAGE_TEXT] = {
+		"huge-page-text", SEVERITY_NOTICE,
+		"code that was moved to anonymous huge pages",
+		"it still counts for its file",
+	},
 	[FINDING_MATCHED_BY_NAME] = {
 		"matched-by-name", SEVERITY_WARNING,
 		"binaries matched by name alone",
 		"record with --buildid-mmap to be sure of the build",
 	},
-	[FINDING_KERNEL_CROSSING] = {
-		"kernel-crossing", SEVERITY_NOTE,
-		"branches into or out of the kernel",
-		"interrupts and system calls are no edges of the program",
-	},
-	[FINDING_UNFIT_BRANCH] = {
-		"unfit-branch", SEVERITY_NOTE,
-		"branches that do not fit the instructions",
-		"they were dropped; a few are normal, many mean another build",
-	},
-	[FINDING_UNFIT_RANGE] = {
-		"unfit-range", SEVERITY_NOTE,
-		"ranges that the code cannot run through",
-		"they were dropped; a few are normal, many mean another build",
-	},
-	[FINDING_RANGE_LEAVES_BINARY] = {
-		"range-leaves-binary", SEVERITY_NOTE,
-		"ranges that end outside their binary",
-		"they were dropped; signals and privilege filters leave such gaps",
-	},
 	[FINDING_POOR_FIT] = {
 		"poor-fit", SEVERITY_WARNING,
 		"binaries where many records do not fit the instructions",
 		"those were dropped; make sure that this is the build that was recorded",
+	},
+	[FINDING_TIME_IN_LIBRARY] = {
+		"time-in-library", SEVERITY_WARNING,
+		"the work is done in a library",
+		"profile that one, with -x or --out-dir",
+	},
+	[FINDING_SPARSE_PROFILE] = {
+		"sparse-profile", SEVERITY_WARNING,
+		"too few samples for a steady profile",
+		"record for longer, with a shorter period (-c), or add more recordings",
+	},
+	[FINDING_FORMAT_IMPOSSIBLE] = {
+		"format-impossible", SEVERITY_WARNING,
+		"profiles that this binary cannot give",
+		"the report gives the reason for each",
+	},
+	[FINDING_STALE_PROFILE] = {
+		"stale-profile", SEVERITY_WARNING,
+		"the old profile fits this build poorly",
+		"make a new one",
+	},
+	[FINDING_HALF_STRIPPED] = {
+		"half-stripped", SEVERITY_WARNING,
+		"half-stripped binaries, on which llvm-bolt will crash",
+		"rebuild with -Wl,--emit-relocs and without strip or -s, and record that build",
+	},
+	[FINDING_NO_RELOCATIONS] = {
+		"no-relocations", SEVERITY_NOTICE,
+		"binaries without relocations",
+		"BOLT cannot reorder their functions; link with -Wl,--emit-relocs",
+	},
+	[FINDING_SAME_NAME] = {
+		"same-name", SEVERITY_NOTICE,
+		"hot functions that share their name with another",
+		"an LLVM profile adds them up; compile with -funique-internal-linkage-names",
+	},
+	[FINDING_HOT_WITHOUT_DWARF] = {
+		"hot-without-dwarf", SEVERITY_WARNING,
+		"hot code without debug information",
+		"it is in no LLVM profile; compile all of it with -g",
 	},
 	[FINDING_BAD_DWARF] = {
 		"bad-dwarf", SEVERITY_WARNING,
@@ -171,5 +317,15 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"binary-skipped", SEVERITY_WARNING,
 		"profiles left out of the folder",
 		"-v gives the reason for each",
+	},
+	[FINDING_STREAM_REPAIRED] = {
+		"stream-repaired", SEVERITY_NOTE,
+		"samples whose stack was rewritten for the stream",
+		"--no-repair passes them on as they are",
+	},
+	[FINDING_STREAM_CUT] = {
+		"stream-cut", SEVERITY_NOTE,
+		"sound entries that were cut from the stream",
+		"they lie beyond a gap; the profiles still count them",
 	},
 };

@@ -10,6 +10,7 @@
 enum insn_kind {
 	INSN_PLAIN,
 	INSN_INVALID, /* a byte that starts no instruction */
+	INSN_SYSCALL,
 	INSN_COND_JUMP,
 	INSN_JUMP,
 	INSN_CALL,
@@ -23,6 +24,7 @@ struct insn {
 	u32 offset; /* in its routine */
 	u8 size;
 	u8 kind;
+	bool may_fuse; /* with a conditional jump after it, into one operation */
 };
 
 struct arch {

@@ -30,7 +30,9 @@ struct binary {
 	bool is_program;
 	bool on_disk; /* this build is at ->path */
 	bool wanted; /* its offsets are kept; otherwise only its total is */
+	bool is_checked; /* its traces have been judged against its code */
 	u64 nr_branches; /* into it */
+	u64 nr_samples; /* counted only for a report */
 };
 
 /* Which binaries may need a profile, besides the named ones. */

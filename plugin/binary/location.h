@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * An address that means the same in every process: the number of a binary and an offset in its
- * file, in one word. The top three bits are always clear.
+ * file, in one word. The top four bits are always clear.
  */
 #ifndef PERF_FDO_BINARY_LOCATION_H
 #define PERF_FDO_BINARY_LOCATION_H
@@ -9,7 +9,7 @@
 #include "base/util.h"
 
 #define LOCATION_OFFSET_BITS 40
-#define LOCATION_BITS 61
+#define LOCATION_BITS 60
 #define MAX_OFFSET BIT(LOCATION_OFFSET_BITS)
 #define MAX_BINARIES BIT(LOCATION_BITS - LOCATION_OFFSET_BITS)
 

@@ -8,10 +8,34 @@
 /* Stands for any address that is not in this binary. */
 #define OUTSIDE UINT64_MAX
 
-/* The source is a branch instruction that can go to @to, and an instruction starts there. */
-bool branch_fits(struct code *code, u64 from, u64 to);
+/* In the binary's file, but in none of its code; no instruction is ever found there. */
+#define NOT_CODE (OUTSIDE - 1)
 
-/* Execution can run from the instruction at @start to that at @end without a taken branch. */
-bool range_fits(struct code *code, u64 start, u64 end);
+/*
+ * With ->code, it is known where instructions start. Without, any address is taken for the start
+ * of one: that needs neither symbols nor memory, but lets a few bad records pass.
+ */
+struct judge {
+	const struct image *image; /* must have passed image__check_code() */
+	struct code *code; /* or NULL */
+};
+
+enum range_end {
+	END_BRANCH,
+	END_TRAP, /* only a system call has run by then */
+	END_ANYWHERE,
+};
+
+/*
+ * The source is a branch instruction that can go to @to, and an instruction starts there. A source
+ * that the processor has fused with such a conditional jump fits too, and is moved on to it.
+ */
+bool judge__branch(const struct judge *judge, u64 *from, u64 to);
+
+/* Execution can run from the instruction at @start through that at @end without a taken branch. */
+bool judge__range(const struct judge *judge, u64 start, u64 end, enum range_end how);
+
+/* The link address of @location if that is in @binary, whose file @judge has; else OUTSIDE. */
+u64 judge__address(const struct judge *judge, u32 binary, u64 location);
 
 #endif

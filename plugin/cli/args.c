@@ -17,6 +17,12 @@ enum {
 	OPT_SYMFS,
 	OPT_DEBUG_DIR,
 	OPT_DEBUGINFOD,
+	OPT_REPORT,
+	OPT_JSON,
+	OPT_OLD_PROFILE,
+	OPT_STRICT,
+	OPT_NO_REPAIR,
+	OPT_CUT_GAPS,
 };
 
 static const struct option options[] = {
@@ -35,6 +41,12 @@ static const struct option options[] = {
 	{ "formats", required_argument, NULL, OPT_FORMATS },
 	{ "folded", required_argument, NULL, OPT_FOLDED },
 	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
+	{ "report", required_argument, NULL, OPT_REPORT },
+	{ "json", no_argument, NULL, OPT_JSON },
+	{ "profile", required_argument, NULL, OPT_OLD_PROFILE },
+	{ "strict", no_argument, NULL, OPT_STRICT },
+	{ "no-repair", no_argument, NULL, OPT_NO_REPAIR },
+	{ "cut-gaps", no_argument, NULL, OPT_CUT_GAPS },
 	{ "compat", required_argument, NULL, OPT_COMPAT },
 	{ "compression-level", optional_argument, NULL, 'z' },
 	{ "pid", required_argument, NULL, OPT_SELECT },
@@ -50,55 +62,6 @@ static const struct option options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{},
 };
-
-void print_help(FILE *out)
-{
-	fputs("usage: perf fdo convert [-i IN]... [-x BINARY] [SELECTION] PROFILES\n"
-	      "       perf fdo filter [-i IN] [-o OUT] [-x BINARY] [SELECTION] [PROFILES]\n"
-	      "\n"
-	      "Turns perf branch recordings into AutoFDO and BOLT profiles.\n"
-	      "filter also passes the stream on, so it can stand in a pipe.\n"
-	      "\n"
-	      "  -i, --input FILE        a perf.data file or folder, or - for a perf pipe;\n"
-	      "                          convert tries a pipe on standard input, then perf.data\n"
-	      "  -o, --output FILE       filter: write a perf.data file, not standard output\n"
-	      "  -x, --binary FILE       what to profile (the recorded program, if there is one)\n"
-	      "  -q, --quiet             print only errors\n"
-	      "  -v, --verbose           also count what was dropped, and why\n"
-	      "  -h, --help              show this\n"
-	      "\n"
-	      "Profiles:\n"
-	      "      --llvm FILE         for clang -fprofile-sample-use\n"
-	      "      --llvm-text FILE    the same, as text\n"
-	      "      --bolt FILE         for llvm-bolt -data\n"
-	      "      --bolt-preagg FILE  for perf2bolt --pa\n"
-	      "      --out-dir DIR       one for every binary with samples, named after it\n"
-	      "      --formats LIST      which kinds go into DIR (llvm,bolt)\n"
-	      "      --folded FILE       callchains for flame graph tools\n"
-	      "      --kallsyms FILE     their kernel's symbols, if it is not the running one\n"
-	      "\n"
-	      "The stream from filter:\n"
-	      "      --compat READER     rewrite it for perf 6.1 (6.1) or create_gcov (autofdo)\n"
-	      "  -z, --compression-level[=N]\n"
-	      "                          compress it with zstd, at level 1 to 22 (1)\n"
-	      "\n"
-	      "Selection of samples:\n"
-	      "      --pid LIST          of these processes\n"
-	      "      --tid LIST          of these threads\n"
-	      "  -c, --comms LIST        of threads with these names\n"
-	      "  -C, --cpu LIST          on these CPUs, such as 0,4-7\n"
-	      "  -e, --event LIST        of these events\n"
-	      "      --time START,STOP   in seconds as perf script shows them, or 20%-100%\n"
-	      "      --start-on TRIGGER  from a recorded tracepoint on, such as\n"
-	      "                          'syscalls:sys_enter_write if fd == 9'\n"
-	      "      --stop-on TRIGGER   up to one; such windows can repeat\n"
-	      "\n"
-	      "Exit status: 0 done, 1 cannot read or write, 2 wrong usage, 3 no usable profile.\n"
-	      "\n"
-	      "Example:\n"
-	      "  perf record -b -o - ./app | perf fdo filter --llvm app.afdo -o perf.data\n",
-	      out);
-}
 
 int usage_error(const char *fmt, ...)
 {
@@ -167,6 +130,24 @@ static bool args__take(struct args *args, int opt, const char *name)
 	case OPT_DEBUGINFOD:
 		args->debuginfod = true;
 		args->debuginfod_urls = optarg;
+		break;
+	case OPT_REPORT:
+		args->report = optarg;
+		break;
+	case OPT_JSON:
+		args->printed_report = "json";
+		break;
+	case OPT_OLD_PROFILE:
+		args->old_profile = optarg;
+		break;
+	case OPT_STRICT:
+		args->flags |= PERF_FDO_STRICT;
+		break;
+	case OPT_NO_REPAIR:
+		args->flags |= PERF_FDO_NO_REPAIR;
+		break;
+	case OPT_CUT_GAPS:
+		args->flags |= PERF_FDO_CUT_GAPS;
 		break;
 	case OPT_FOLDED:
 		args->folded = optarg;

@@ -33,6 +33,9 @@ struct args {
 	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_selections;
 	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
 	const char *compression_level, *symfs, *debuginfod_urls;
+	const char *report, *old_profile;
+	const char *printed_report; /* the format of that on standard output, or NULL */
+	unsigned int flags;
 	bool debuginfod;
 	int verbosity;
 	bool help;
@@ -46,6 +49,7 @@ void args__exit(struct args *args);
 int usage_error(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 void print_help(FILE *out);
 
+int cmd_check(struct args *args);
 int cmd_convert(struct args *args);
 int cmd_filter(struct args *args);
 

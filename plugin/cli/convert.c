@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* convert and filter: the same pass, without and with a stream going out. */
+/* convert, filter and check: the same pass, for profiles, a stream or a report. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -104,9 +104,18 @@ static int set_up_stream(struct perf_fdo *fdo, const struct args *args)
 	return status;
 }
 
+static int set_up_reports(struct perf_fdo *fdo, const struct args *args)
+{
+	int status = args->report ? perf_fdo__add_report(fdo, "json", args->report) : 0;
+
+	if (!status && args->printed_report)
+		status = perf_fdo__add_report(fdo, args->printed_report, "-");
+	return status;
+}
+
 static int set_up(struct perf_fdo *fdo, const struct args *args)
 {
-	int status = 0;
+	int status = (int)perf_fdo__set_flags(fdo, args->flags) ?: set_up_reports(fdo, args);
 
 	for (int i = 0; i < args->nr_profiles && !status; i++)
 		status =
@@ -204,19 +213,48 @@ static int run(const struct args *args)
 	return status;
 }
 
-int cmd_convert(struct args *args)
+static int run_without_stream(struct args *args, const char *command)
 {
 	if (args->output)
-		return usage_error("convert writes no stream; name profiles with --llvm or --bolt");
-	if (args->compat || args->compression_level)
-		return usage_error("convert writes no stream; --compat and -z are for filter");
-	if (!args->nr_profiles && !args->out_dir && !args->folded)
-		return usage_error("convert needs a profile to write, "
-				   "such as --llvm FILE or --bolt FILE");
-
+		return usage_error("%s writes no stream; name profiles with --llvm or --bolt",
+				   command);
+	if (args->compat || args->compression_level ||
+	    args->flags & (PERF_FDO_NO_REPAIR | PERF_FDO_CUT_GAPS))
+		return usage_error(
+			"%s writes no stream; --compat, -z, --cut-gaps and --no-repair are for filter",
+			command);
 	if (!args->nr_inputs)
 		args->inputs[args->nr_inputs++] = stdin_has_recording() ? "-" : "perf.data";
 	return run(args);
+}
+
+int cmd_check(struct args *args)
+{
+	bool has_profile = args->out_dir || args->folded;
+
+	for (int i = 0; i < args->nr_profiles; i++)
+		has_profile |= strcmp(args->profiles[i].name, "heatmap") != 0;
+	if (has_profile)
+		return usage_error(
+			"check writes no profiles; use convert, with --report if need be");
+
+	args->flags |= PERF_FDO_CHECK;
+	if (!args->printed_report && !(args->report && is_dash(args->report)))
+		args->printed_report = "text";
+	/* The report has the warnings. */
+	args->verbosity = args->verbosity ?: -1;
+	return run_without_stream(args, "check");
+}
+
+int cmd_convert(struct args *args)
+{
+	if (!args->nr_profiles && !args->out_dir && !args->folded && !args->output) {
+		if (!args->report && !args->printed_report)
+			return usage_error("convert needs a profile to write, "
+					   "such as --llvm FILE or --bolt FILE");
+		args->flags |= PERF_FDO_CHECK;
+	}
+	return run_without_stream(args, "convert");
 }
 
 int cmd_filter(struct args *args)

@@ -10,6 +10,7 @@ static const struct command {
 	const char *name;
 	int (*run)(struct args *args);
 } commands[] = {
+	{ "check", cmd_check },
 	{ "convert", cmd_convert },
 	{ "filter", cmd_filter },
 	{},

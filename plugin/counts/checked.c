@@ -1,133 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counts/checked.h"
 
-/* Skylake's doubled entries alone make about 1% unfit. */
-#define POOR_FIT_PERCENT 5
-#define WRONG_BUILD_PERCENT 50
-
-/* In the binary's file, but in none of its code; no instruction is ever found there. */
-#define NOT_CODE (OUTSIDE - 1)
-
-static u64 address_of(const struct image *image, u32 binary, u64 location)
-{
-	u64 address;
-
-	if (location__binary(location) != binary)
-		return OUTSIDE;
-	return image__address_of(image, location__offset(location), &address) ? address : NOT_CODE;
-}
-
-static int checked_trace__cmp(const void *left, const void *right)
-{
-	const struct checked_trace *a = left, *b = right;
-	int by_branch = cmp(a->from, b->from) ?: cmp(a->to, b->to);
-
-	return by_branch ?: cmp(a->end, b->end) ?: cmp(a->has_branch, b->has_branch);
-}
-
-static void checked_trace__merge(void *into, const void *from)
-{
-	struct checked_trace *sum = into;
-	const struct checked_trace *other = from;
-
-	sum->count += other->count;
-	sum->mispredicts += other->mispredicts;
-}
-
-static void checked__fold(struct checked *checked)
-{
-	vec__sort(&checked->traces, checked_trace__cmp);
-	vec__fold(&checked->traces, checked_trace__cmp, checked_trace__merge);
-}
-
-static int checked__add(struct checked *checked, const struct trace *trace, u32 binary)
-{
-	const struct image *image = checked->code->image;
-	u32 source = location__binary(trace->from), target = location__binary(trace->to);
-	u64 from = address_of(image, binary, trace->from);
-	u64 to = address_of(image, binary, trace->to);
-	u64 end = to == OUTSIDE ? OUTSIDE : address_of(image, binary, trace__end(trace));
-	bool crosses = source == BINARY_KERNEL || target == BINARY_KERNEL;
-	bool has_branch = !crosses && source != BINARY_NONE && target != BINARY_NONE;
-
-	if (from == OUTSIDE && to == OUTSIDE)
-		return 0;
-	if (crosses)
-		diag__note(image->diag, FINDING_KERNEL_CROSSING, trace->count);
-	if (to != OUTSIDE && end == OUTSIDE && trace__end(trace) != BINARY_NONE)
-		diag__note(image->diag, FINDING_RANGE_LEAVES_BINARY, trace->count);
-	return vec__push(&checked->traces, from, to, end, trace->count, trace->mispredicts,
-			 has_branch);
-}
-
-static int checked__gather(struct checked *checked, const struct counts *counts, u32 binary)
-{
-	vec_for_each(trace, &counts->traces) {
-		if (checked__add(checked, trace, binary))
-			return -ENOMEM;
-	}
-	checked__fold(checked);
-	return 0;
-}
-
-/* Returns false if any part of @trace had to go. */
-static bool checked__judge(struct checked *checked, struct checked_trace *trace)
-{
-	struct diag *diag = checked->code->image->diag;
-	bool fits = true;
-
-	if (trace->has_branch && !branch_fits(checked->code, trace->from, trace->to)) {
-		diag__note(diag, FINDING_UNFIT_BRANCH, trace->count);
-		trace->has_branch = fits = false;
-	}
-	if (trace->end != OUTSIDE && !range_fits(checked->code, trace->to, trace->end)) {
-		diag__note(diag, FINDING_UNFIT_RANGE, trace->count);
-		trace->end = OUTSIDE;
-		fits = false;
-	}
-	return fits;
-}
-
-static int checked__judge_all(struct checked *checked)
-{
-	const struct image *image = checked->code->image;
-	u64 total = 0, unfit_branches = 0, unfit = 0;
-	size_t kept = 0;
-
-	vec_for_each(trace, &checked->traces) {
-		bool had_branch = trace->has_branch;
-
-		total += trace->count;
-		if (!checked__judge(checked, trace))
-			unfit += trace->count;
-		if (had_branch && !trace->has_branch)
-			unfit_branches += trace->count;
-		if (trace->has_branch || trace->end != OUTSIDE)
-			checked->traces.at[kept++] = *trace;
-	}
-	checked->traces.nr = kept;
-	if (checked->code->error)
-		return checked->code->error;
-	if (unfit)
-		checked__fold(checked);
-
-	if (percent(unfit_branches, total) > WRONG_BUILD_PERCENT)
-		return diag__fail(image->diag, EUNUSABLE,
-				  "%.0f%% of the recorded branches do not fit the "
-				  "instructions of %s, so another build was recorded; "
-				  "name that one with -x, or record again",
-				  percent(unfit_branches, total), image->path);
-	if (!kept)
-		return diag__fail(image->diag, EUNUSABLE,
-				  "only interrupts and system calls were recorded in %s; "
-				  "record its own branches with -j any,u",
-				  image->path);
-	if (percent(unfit, total) > POOR_FIT_PERCENT)
-		diag__note_at(image->diag, FINDING_POOR_FIT, "%.1f%% in %s", percent(unfit, total),
-			      image->path);
-	return 0;
-}
-
 static struct insn_count *checked__count_at(struct checked *checked, const struct place *place)
 {
 	struct insn_count **counts =
@@ -171,7 +44,8 @@ int checked__init(struct checked *checked, const struct counts *counts, u32 bina
 	int err;
 
 	*checked = (struct checked){ code };
-	err = checked__gather(checked, counts, binary) ?: checked__judge_all(checked);
+	err = find_sound_traces(&checked->traces, counts, binary,
+				&(struct judge){ code->image, code });
 	if (err)
 		return err;
 

@@ -1,20 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * The traces of one binary after each has been judged against the machine code, in link
- * addresses. A trace's branch and its range are judged apart, so only what is bad is dropped.
- */
+/* The sound traces of one binary, and how often each of its instructions ran. */
 #ifndef PERF_FDO_COUNTS_CHECKED_H
 #define PERF_FDO_COUNTS_CHECKED_H
 
-#include "binary/verdict.h"
-#include "counts/counts.h"
-
-struct checked_trace {
-	u64 from, to; /* either may be OUTSIDE */
-	u64 end; /* OUTSIDE if there is no range */
-	u64 count, mispredicts;
-	bool has_branch;
-};
+#include "counts/sound.h"
 
 struct insn_count {
 	u64 executed;
@@ -23,15 +12,12 @@ struct insn_count {
 
 struct checked {
 	struct code *code;
-	vec(struct checked_trace) traces; /* distinct, by address */
+	checked_traces traces;
 	struct insn_count **by_routine; /* NULL for a routine that no trace touched */
 	size_t nr_routines_hit;
 };
 
-/*
- * Fails with -EUNUSABLE if no trace is left, or so few fit that @code must be of another build.
- * checked__exit() is due even after a failure.
- */
+/* Fails as find_sound_traces() does. checked__exit() is due even then. */
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,
 		  struct code *code);
 void checked__exit(struct checked *checked);

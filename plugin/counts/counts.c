@@ -55,35 +55,28 @@ static int counts__reserve(struct counts *counts, size_t more)
 	return vec__reserve(&counts->traces, more);
 }
 
-static inline bool trace__is(const struct trace *trace, const struct stack_entry *entry,
-			     u64 marked_end)
+static inline bool trace__is(const struct trace *trace, const struct stack_entry *entry)
 {
-	return trace->marked_end == marked_end && trace->from == entry->from &&
+	return trace->marked_end == entry->marked_end && trace->from == entry->from &&
 		trace->to == entry->to;
 }
 
 static noinline struct trace *counts__findnew(struct counts *counts,
-					      const struct stack_entry *entry, u64 marked_end)
+					      const struct stack_entry *entry)
 {
-	size_t slot = first_slot(entry->from, entry->to, marked_end, counts->slot_bits);
+	size_t slot = first_slot(entry->from, entry->to, entry->marked_end, counts->slot_bits);
 	struct trace *trace;
 
 	for (; counts->slots[slot]; slot = next_slot(slot, counts->slot_bits)) {
 		trace = &counts->traces.at[counts->slots[slot] - 1];
-		if (trace__is(trace, entry, marked_end))
+		if (trace__is(trace, entry))
 			return trace;
 	}
+
 	trace = &counts->traces.at[counts->traces.nr++];
-	*trace = (struct trace){ entry->from, entry->to, marked_end };
+	*trace = (struct trace){ entry->from, entry->to, entry->marked_end };
 	counts->slots[slot] = counts->traces.nr;
 	return trace;
-}
-
-static inline u64 marked_end_of(const struct stack_entry *entry, const struct stack_entry *newer)
-{
-	bool same = !((newer->from ^ entry->from) | (newer->to ^ entry->to));
-
-	return newer->from | same * TRACE_MAYBE_DOUBLE | entry->joined * TRACE_JOINED;
 }
 
 /* All first probes come before all increments, so that their cache misses overlap. */
@@ -91,35 +84,28 @@ int counts__add_stack(struct counts *counts, const struct stack *stack)
 {
 	const struct stack_entry *entries = stack->entries;
 	size_t nr = stack->nr;
-	u64 ends[MAX_BRANCHES];
 	u32 probed[MAX_BRANCHES];
 	int err = counts__reserve(counts, nr);
 
 	if (err)
 		return err;
 
-	for (size_t i = 0; i < nr; i++) {
-		u64 end = likely(i && stack->has_ranges) ?
-			marked_end_of(&entries[i], &entries[i - 1]) :
-			BINARY_NONE;
-
-		ends[i] = i < 2 ? end | TRACE_NEWEST : end;
-		probed[i] = counts->slots[first_slot(entries[i].from, entries[i].to, ends[i],
-						     counts->slot_bits)];
-	}
+	for (size_t i = 0; i < nr; i++)
+		probed[i] = counts->slots[first_slot(entries[i].from, entries[i].to,
+						     entries[i].marked_end, counts->slot_bits)];
 
 	for (size_t i = 0; i < nr; i++) {
 		struct trace *trace = likely(probed[i]) ? &counts->traces.at[probed[i] - 1] : NULL;
 
-		if (unlikely(!trace || !trace__is(trace, &entries[i], ends[i])))
-			trace = counts__findnew(counts, &entries[i], ends[i]);
+		if (unlikely(!trace || !trace__is(trace, &entries[i])))
+			trace = counts__findnew(counts, &entries[i]);
 		trace->count++;
 		trace->mispredicts += entries[i].mispredicted;
 	}
 	return 0;
 }
 
-u64 counts__tally(const struct counts *counts, struct binaries *binaries)
+u64 counts__tally(struct counts *counts, struct binaries *binaries)
 {
 	u64 total = 0;
 
@@ -128,14 +114,12 @@ u64 counts__tally(const struct counts *counts, struct binaries *binaries)
 
 		if (target >= FIRST_BINARY)
 			binaries__get(binaries, target)->nr_branches += trace->count;
-		else if (target == BINARY_UNMAPPED)
-			diag__note(counts->diag, FINDING_UNMAPPED, trace->count);
-
-		if (target == BINARY_NONE || location__binary(trace->from) == BINARY_NONE)
-			diag__note(counts->diag, FINDING_EMPTY_ENTRY, trace->count);
+		else
+			counts->nr_fileless[target] += trace->count;
 		if (target != BINARY_NONE)
 			total += trace->count;
 	}
+	diag__note(counts->diag, FINDING_UNMAPPED, counts->nr_fileless[BINARY_UNMAPPED]);
 	return total;
 }
 

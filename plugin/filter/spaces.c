@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/tree.h"
+#include "filter/huge-text.h"
 #include "filter/spaces.h"
-
-#define KERNEL_START BIT(63)
 
 struct mapped_file {
 	struct recorded_file recorded;
@@ -17,6 +16,7 @@ struct process {
 	u64 last_seen;
 	u64 layout, layout_since; /* each change gives the mappings a new number */
 	struct maps maps;
+	struct huge_text huge_text;
 };
 
 static int process__cmp(const void *a, const void *b)
@@ -117,6 +117,9 @@ static int spaces__map(struct spaces *spaces, struct process *process,
 		if (map.pgoff >= MAX_OFFSET || change->len > MAX_OFFSET - map.pgoff)
 			map.file = NULL;
 	}
+	if (huge_text__adopt(&process->huge_text, &map, &process->maps, change))
+		diag__list(spaces->header->input->diag, FINDING_HUGE_PAGE_TEXT, "%s",
+			   base_name(map.file->recorded.path));
 	spaces->last_mapper = process;
 	return maps__add(&process->maps, &map);
 }
@@ -273,7 +276,7 @@ struct translation spaces__translate(struct spaces *spaces, u64 address)
 
 	if (!address)
 		return (struct translation){ 0, 1, location__of(BINARY_NONE, 0) };
-	if (address >= KERNEL_START)
+	if (is_kernel_address(address))
 		return (struct translation){ KERNEL_START, KERNEL_START,
 					     location__of(BINARY_KERNEL, 0) };
 

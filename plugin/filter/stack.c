@@ -1,52 +1,85 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "filter/stack.h"
+#include "filter/normalise.h"
 
-static size_t resolve_entries(struct stack_entry *entries, const struct sample *sample,
-			      struct spaces *spaces)
+/* Returns false if there is more to this stack than branches with ranges between them. */
+static bool stack__resolve(struct stack *stack, const struct sample *sample, u64 odd_flags,
+			   struct spaces *spaces)
 {
-	const struct branch *branch = sample->branches, *end = branch + sample->nr_branches;
-	struct stack_entry *entry = entries;
-	u64 layout = spaces__focus(spaces, sample->pid, sample->time);
-	const struct translation *last = &(struct translation){};
-	bool joined = false;
+	const struct branch *branch = sample->branches, *past = branch + sample->nr_branches;
+	u64 layout = spaces__focus(spaces, sample->pid, sample->time), flags = 0, misfits = 0;
+	const struct translation *last = spaces__lookup(spaces, layout, branch->to);
+	struct stack_entry *entry = stack->entries;
+	struct branch newer = { branch->to, ~branch->to };
+	u64 end = translation__apply(last, branch->to);
+	bool odd = false;
 
-	for (; branch < end; branch++) {
+	for (; branch < past; branch++, entry++) {
 		struct branch raw = *branch;
+		bool same = !((raw.from ^ newer.from) | (raw.to ^ newer.to));
 
-		if (unlikely(branch__on_wrong_path(&raw))) {
-			joined = true;
-			continue;
-		}
 		/* A target is almost always in the mapping of the source that follows it. */
-		if (unlikely(!translation__holds(last, raw.to)))
+		if (unlikely(!translation__holds(last, raw.to))) {
 			last = spaces__lookup(spaces, layout, raw.to);
+			odd = true;
+		}
 		entry->to = translation__apply(last, raw.to);
+		entry->marked_end = end | same * TRACE_MAYBE_DOUBLE;
+		entry->mispredicted = raw.flags & BRANCH_MISPREDICTED;
 		last = spaces__lookup(spaces, layout, raw.from);
-		entry->from = translation__apply(last, raw.from);
-		entry->mispredicted = branch__mispredicted(&raw);
-		entry->joined = joined;
-		entry++;
-		joined = false;
+		entry->from = end = translation__apply(last, raw.from);
+
+		flags |= raw.flags;
+		misfits |= newer.from - raw.to;
+		odd |= end < location__of(FIRST_BINARY, 0);
+		newer = raw;
 	}
-	return entry - entries;
+	stack->entries[0].marked_end = BINARY_NONE;
+	stack->nr = sample->nr_branches;
+	stack->nr_ranges = stack->nr - 1;
+	stack->flags = flags;
+	return !odd && misfits < MAX_RANGE && !(flags & odd_flags) &&
+		stack->entries[0].to >= location__of(FIRST_BINARY, 0);
 }
 
-int stack__build(struct stack *stack, const struct sample *sample, struct spaces *spaces,
-		 struct diag *diag)
+/* Only the low bit of the field tells a wrong path, and one kind of right path has it too. */
+static bool has_wrong_path(const struct stack *stack, const struct sample *sample)
 {
-	enum stack_kind kind = sample->event->stack_kind;
+	bool found = false;
 
-	stack->nr = 0;
-	if (!sample->nr_branches || kind == STACK_OPEN_CALLS) {
-		diag__note(diag,
-			   sample->nr_branches ? FINDING_CALL_STACK_MODE : FINDING_NO_BRANCH_STACK,
-			   1);
+	for (size_t i = 0; stack->flags & BRANCH_SPEC_WRONG_PATH && i < sample->nr_branches; i++)
+		found |= branch__on_wrong_path(&sample->branches[i]);
+	return found;
+}
+
+/* Of a doubled pair it is the older entry that counts, but its range that gives the pair away. */
+static void stack__mark_newest(struct stack *stack, struct diag *diag)
+{
+	struct stack_entry *top = stack->entries;
+	bool mispredicted = top->mispredicted;
+
+	top->marked_end |= TRACE_NEWEST;
+	if (stack->nr < 2 || !(top[1].marked_end & TRACE_MAYBE_DOUBLE))
+		return;
+	diag__note(diag, FINDING_REPEATED_TOP, 1);
+	top[1].marked_end |= TRACE_NEWEST;
+	top->mispredicted = top[1].mispredicted;
+	top[1].mispredicted = mispredicted;
+}
+
+int stack__build(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
+		 struct spaces *spaces)
+{
+	struct diag *diag = spaces->header->input->diag;
+	bool is_plain;
+
+	stack->nr = stack->nr_ranges = stack->flags = stack->is_normalised = 0;
+	if (!sample->nr_branches || sample->event->stack_kind == STACK_OPEN_CALLS)
 		return 0;
-	}
-	stack->has_ranges = kind == STACK_HISTORY;
-	diag__note(diag, FINDING_FILTERED_STACK, !stack->has_ranges);
 
-	stack->nr = resolve_entries(stack->entries, sample, spaces);
-	diag__note(diag, FINDING_WRONG_PATH, sample->nr_branches - stack->nr);
+	is_plain = stack__resolve(stack, sample, quirks->no_edge_flags, spaces);
+	if (!is_plain || quirks->always_normalise || has_wrong_path(stack, sample))
+		stack__normalise(stack, sample, quirks, diag);
+	if (stack->nr)
+		stack__mark_newest(stack, diag);
 	return spaces->error;
 }

@@ -1,25 +1,70 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A sample's branch stack with its addresses resolved and the hardware's noise removed. */
+/*
+ * A sample's branch stack with its addresses resolved, and with all put right that needs neither
+ * the machine code nor statistics. Each entry is a trace: a branch, and the range after it.
+ *
+ * Most stacks have nothing odd about them and take one short loop; the others go to normalise.h.
+ */
 #ifndef PERF_FDO_FILTER_STACK_H
 #define PERF_FDO_FILTER_STACK_H
 
+#include "filter/quirks.h"
 #include "filter/spaces.h"
 #include "libperf-glue/sample.h"
 
+/* No straight run of code is longer. */
+#define MAX_RANGE (1 * MiB)
+
+/* What only a later step can settle. Each takes one of the spare bits of a range's end. */
+#define TRACE_NEWEST BIT(LOCATION_BITS) /* the newest entry, or what may be its double */
+#define TRACE_MAYBE_DOUBLE BIT(LOCATION_BITS + 1) /* the next newer entry is the same branch */
+#define TRACE_ENDS_IN_TRAP BIT(LOCATION_BITS + 2) /* a system call, or else an interrupt */
+#define TRACE_ENDS_OPEN BIT(LOCATION_BITS + 3) /* in a half record, so at any instruction */
+#define TRACE_MARKS (UINT64_MAX << LOCATION_BITS)
+
 struct stack_entry {
-	u64 from, to; /* locations */
+	u64 from, to; /* locations; the source is BINARY_NONE if this is no edge */
+	u64 marked_end; /* BINARY_NONE if there is no range; and the marks */
 	bool mispredicted;
-	bool joined; /* an entry between this and the next newer one was removed */
+};
+
+enum entry_kind {
+	ENTRY_BRANCH,
+	ENTRY_EMPTY,
+	ENTRY_HALF, /* one side may not be seen */
+	ENTRY_CROSSING, /* into or out of the kernel */
+	ENTRY_STRAY_RETURN, /* out of the kernel, whose other entries were filtered away */
+	ENTRY_EXCEPTION, /* within the kernel */
+	ENTRY_ABORT,
+	ENTRY_NOT_TAKEN,
+};
+
+/* What normalising knows of an entry besides. */
+struct entry_detail {
+	struct branch branch; /* in run-time addresses */
+	u64 end; /* likewise */
+	u16 index; /* in the sample */
+	u8 kind;
+	bool is_bridged; /* a return from an interrupt, whose range has gone to an older entry */
 };
 
 struct stack {
 	size_t nr;
-	bool has_ranges; /* the code between two entries ran without another taken branch */
+	size_t nr_ranges; /* pairs of neighbours that have the addresses for one */
+	u64 flags; /* the union of the entries' */
+	bool is_normalised; /* only then are there details */
 	struct stack_entry entries[MAX_BRANCHES]; /* newest first */
+	struct entry_detail details[MAX_BRANCHES];
 };
 
-/* Leaves @stack empty, with a finding, if @sample has nothing to count. */
-int stack__build(struct stack *stack, const struct sample *sample, struct spaces *spaces,
-		 struct diag *diag);
+/* Leaves @stack empty if @sample has no history of branches. */
+int stack__build(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
+		 struct spaces *spaces);
+
+/* Whether code can have run straight from one address to the other, for all that they tell. */
+static inline bool may_be_range(u64 start, u64 end)
+{
+	return start && end - start <= MAX_RANGE;
+}
 
 #endif

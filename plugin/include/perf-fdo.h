@@ -66,6 +66,19 @@ PERF_FDO_API struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts);
 /* Discards all that has not been written. Takes NULL. */
 PERF_FDO_API void perf_fdo__delete(struct perf_fdo *fdo);
 
+enum perf_fdo_flags {
+	/* Any warning is PERF_FDO_UNUSABLE, and no profile is written after it. */
+	PERF_FDO_STRICT = 1 << 0,
+	/* Tries the usual profiles without writing them. It is PERF_FDO_UNUSABLE if none works. */
+	PERF_FDO_CHECK = 1 << 1,
+	/* The stream gets its branch stacks as they were recorded. */
+	PERF_FDO_NO_REPAIR = 1 << 2,
+	/* The stream gets only the longest unbroken run of each stack. */
+	PERF_FDO_CUT_GAPS = 1 << 3,
+};
+
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_flags(struct perf_fdo *fdo, unsigned int flags);
+
 /*
  * Names the binary to profile. Without one, it is the recorded program, if there is just one.
  * Several can be named for a folder of profiles, as copies of files that have moved.

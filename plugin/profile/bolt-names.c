@@ -34,6 +34,14 @@ static struct bolt_name name_of_stub(struct code *code, const struct relocs *rel
 	return (struct bolt_name){ "__BOLT_PSEUDO_", plt->name, "", .start = plt->address };
 }
 
+/* What lies past the end of a function is one that has been stripped. */
+static bool routine__names(const struct routine *routine, u64 address)
+{
+	const struct symbol *symbol = routine->symbol;
+
+	return symbol && (!symbol->size || address - routine->start < symbol->size);
+}
+
 bool bolt_name__find(struct bolt_name *name, struct code *code, const struct relocs *relocs,
 		     u64 address)
 {
@@ -44,7 +52,7 @@ bool bolt_name__find(struct bolt_name *name, struct code *code, const struct rel
 		return false;
 	if (section__is_plt(section))
 		*name = name_of_stub(code, relocs, section, address);
-	else if (routine->symbol)
+	else if (routine__names(routine, address))
 		*name = name_of(routine->symbol, "", routine->start);
 	else
 		return false;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* BOLT's pre-aggregated traces, for perf2bolt --pa 21 and later, which finds the blocks itself. */
+#include "profile/bolt-check.h"
 #include "profile/profile.h"
 
 static void write_address(FILE *out, u64 address)
@@ -43,5 +44,6 @@ static long bolt_preagg_write(struct profile_source *source, FILE *out)
 const struct profile_format bolt_preagg_format = {
 	.name = "bolt-preagg",
 	.suffix = ".preagg",
+	.check = bolt__check_symbols,
 	.write = bolt_preagg_write,
 };

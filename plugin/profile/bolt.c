@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* BOLT's fdata: a line for each taken branch, and for each block that falls into the next. */
 #include "profile/bolt-blocks.h"
+#include "profile/bolt-check.h"
 #include "profile/bolt-names.h"
 #include "profile/profile.h"
 
@@ -47,6 +48,7 @@ static int fdata__add_fall_throughs(struct fdata *fdata, const struct routine *r
 		const struct insn *insn = &routine->insns[i];
 
 		if (starts[i] && counts[i].fallen_into &&
+		    fdata__known_address(fdata, routine->start + insn->offset) != OUTSIDE &&
 		    vec__push(&fdata->edges, routine->start + insn[-1].offset,
 			      routine->start + insn->offset, counts[i].fallen_into))
 			return -ENOMEM;
@@ -62,7 +64,8 @@ static int fdata__add_continuation(struct fdata *fdata, const struct checked_tra
 	const struct insn *call;
 	const bool *starts;
 
-	if (trace->end == OUTSIDE || !code__locate(code, trace->to, &target))
+	if (trace->end == OUTSIDE || !code__locate(code, trace->to, &target) ||
+	    fdata__known_address(fdata, trace->to) == OUTSIDE)
 		return 0;
 	starts = bolt_blocks__starts(&fdata->blocks, target.routine);
 	if (!starts || !target.insn->offset || !starts[target.insn - target.routine->insns])
@@ -154,19 +157,9 @@ static long bolt_write(struct profile_source *source, FILE *out)
 	return err ?: (long)source->checked.nr_routines_hit;
 }
 
-static int bolt_check(const struct image *image)
-{
-	if (image__find_section_by_type(image, SHT_SYMTAB))
-		return 0;
-	return diag__fail(image->diag, EUNUSABLE,
-			  "%s has no symbol table, which BOLT needs; "
-			  "name the unstripped binary with -x",
-			  image->path);
-}
-
 const struct profile_format bolt_format = {
 	.name = "bolt",
 	.suffix = ".fdata",
-	.check = bolt_check,
+	.check = bolt__check_binary,
 	.write = bolt_write,
 };

@@ -3,6 +3,7 @@
 #include "profile/llvm-discriminator.h"
 
 #define LINE_OFFSET_MASK 0xffff
+#define MAX_PERCENT_WITHOUT_DWARF 20
 
 /* Where an instruction belongs in the profile. */
 struct position {
@@ -135,6 +136,7 @@ static int add_routine(struct llvm_profile *profile, const struct routine *routi
 	for (size_t i = 0; i < routine->nr_insns; i++) {
 		u64 address = routine->start + routine->insns[i].offset;
 
+		profile->nr_executed += counts[i].executed;
 		if (!counts[i].executed || (function && function__piece_at(function, address)))
 			continue;
 		function = debuginfo__function_at(profile->debuginfo, address);
@@ -281,9 +283,39 @@ static int explain_empty(const struct checked *checked)
 			  image->path);
 }
 
+/* PLT stubs and start-up code never have any. */
+static void note_missing_dwarf(const struct llvm_profile *profile, u64 nr_missing)
+{
+	const struct image *image = profile->checked->code->image;
+	double share = percent(nr_missing, profile->nr_executed);
+
+	if (share > MAX_PERCENT_WITHOUT_DWARF)
+		diag__list(image->diag, FINDING_HOT_WITHOUT_DWARF, "%.1f%% of what ran in %s",
+			   share, base_name(image->path));
+}
+
+/* Static functions of one name, in different files. */
+static int note_namesakes(struct llvm_profile *profile, const struct routine *routine)
+{
+	const struct symbol *symbol = routine->symbol;
+	const struct function *function = function_at(profile, routine->start);
+
+	if (!symbol || !function || !function->visited)
+		return 0;
+	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
+		if (kin->is_code && kin->address != symbol->address &&
+		    !strcmp(kin->name, symbol->name))
+			diag__list(profile->checked->code->image->diag, FINDING_SAME_NAME, "%s",
+				   function->name->str);
+	}
+	return 0;
+}
+
 static int llvm_profile__fill(struct llvm_profile *profile)
 {
 	struct checked *checked = profile->checked;
+	const u64 *nr_missing = &checked->code->image->diag->findings[FINDING_NO_DWARF].count;
+	u64 nr_missing_before = *nr_missing;
 	int err;
 
 	profile->flow_sensitive =
@@ -300,7 +332,10 @@ static int llvm_profile__fill(struct llvm_profile *profile)
 		return err;
 
 	llvm_tree__finish(&profile->tree);
-	return profile->tree.root.item.count ? 0 : explain_empty(checked);
+	if (!profile->tree.root.item.count)
+		return explain_empty(checked);
+	note_missing_dwarf(profile, *nr_missing - nr_missing_before);
+	return for_each_hot_routine(profile, note_namesakes);
 }
 
 int llvm_profile__check(const struct image *image)

@@ -10,6 +10,7 @@
 struct llvm_profile {
 	struct llvm_tree tree;
 	bool flow_sensitive; /* the kind of its discriminators */
+	u64 nr_executed; /* instructions */
 	struct checked *checked;
 	struct debuginfo *debuginfo; /* holds the names */
 };

@@ -30,7 +30,23 @@ void log_line(const struct perf_fdo_opts *host, enum perf_fdo_log_level level, c
 	host->log(host->ctx, level, line);
 }
 
-void log_findings(const struct perf_fdo_opts *host, const struct diag *diag)
+struct finding_text finding__text(const struct diag *diag, enum finding finding)
+{
+	const struct finding_info *info = &finding_table[finding];
+	const char *first = diag->findings[finding].first;
+	u64 count = diag->findings[finding].count;
+	bool is_list = diag->findings[finding].is_list;
+	struct finding_text text = {};
+
+	append(text.str, sizeof(text.str), "%s: %s", info->cause,
+	       is_list ? first : grouped(count).str);
+	if (*first && !is_list)
+		append(text.str, sizeof(text.str), " (%s%s)", count > 1 ? "first: " : "", first);
+	append(text.str, sizeof(text.str), "; %s [%s]", info->remedy, info->name);
+	return text;
+}
+
+void log_findings(const struct perf_fdo_opts *host, struct diag *diag)
 {
 	static const enum perf_fdo_log_level levels[] = {
 		[SEVERITY_NOTE] = PERF_FDO_LOG_DETAIL,
@@ -39,18 +55,10 @@ void log_findings(const struct perf_fdo_opts *host, const struct diag *diag)
 	};
 
 	for (int i = 0; i < NR_FINDINGS; i++) {
-		const struct finding_info *info = &finding_table[i];
-		const char *first = diag->findings[i].first;
-		u64 count = diag->findings[i].count;
-
-		if (diag->findings[i].is_list)
-			log_line(host, levels[info->severity], "%s: %s; %s [%s]", info->cause,
-				 first, info->remedy, info->name);
-		else if (count)
-			log_line(host, levels[info->severity], "%s: %s%s%s%s%s; %s [%s]",
-				 info->cause, grouped(count).str, *first ? " (" : "",
-				 *first && count > 1 ? "first: " : "", first, *first ? ")" : "",
-				 info->remedy, info->name);
+		if (diag->findings[i].count != diag->findings[i].nr_logged)
+			log_line(host, levels[finding_table[i].severity], "%s",
+				 finding__text(diag, i).str);
+		diag->findings[i].nr_logged = diag->findings[i].count;
 	}
 }
 

@@ -6,6 +6,10 @@
 #include "base/diag.h"
 #include "perf-fdo.h"
 
+struct finding_text {
+	char str[1024];
+};
+
 struct number_text {
 	char str[28];
 };
@@ -13,8 +17,11 @@ struct number_text {
 void log_line(const struct perf_fdo_opts *host, enum perf_fdo_log_level level, const char *fmt, ...)
 	__printf(3, 4);
 
-/* One line for each kind of finding that occurred. */
-void log_findings(const struct perf_fdo_opts *host, const struct diag *diag);
+/* Its cause, count, remedy and name in one line. */
+struct finding_text finding__text(const struct diag *diag, enum finding finding);
+
+/* Logs that line for each kind of finding that has occurred since the last call. */
+void log_findings(const struct perf_fdo_opts *host, struct diag *diag);
 
 /* 1234567 as "1,234,567", whatever the locale. */
 struct number_text grouped(u64 number);

@@ -11,11 +11,17 @@ struct listing {
 int session__explain_no_branches(struct perf_fdo *fdo)
 {
 	static const enum finding causes[] = {
-		FINDING_CALL_STACK_MODE, FINDING_UNKNOWN_EVENT,	  FINDING_WRONG_PATH,
-		FINDING_EMPTY_ENTRY,	 FINDING_NO_BRANCH_STACK,
+		FINDING_CALL_STACK_MODE, FINDING_UNKNOWN_EVENT, FINDING_WRONG_PATH,
+		FINDING_EMPTY_ENTRY,	 FINDING_HANDLER_ENTRY, FINDING_MISS_EVENT,
+		FINDING_NO_BRANCH_STACK,
 	};
 	struct diag *diag = &fdo->diag;
 
+	if (fdo->survey.has_raw_trace && !fdo->survey.nr_stacks)
+		return diag__fail(
+			diag, EUNUSABLE,
+			"no profile: the recording has no branch stacks, only a raw trace; "
+			"decode it with perf inject --itrace=i100003il --strip");
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		const struct finding_info *info = &finding_table[causes[i]];
 
@@ -36,30 +42,36 @@ static bool is_hotter(const struct binary *a, const struct binary *b)
 	return (cmp(a->nr_branches, b->nr_branches) ?: cmp(b->id, a->id)) > 0;
 }
 
+struct binary *session__next_hottest(const struct perf_fdo *fdo, const struct binary *last,
+				     bool only_programs)
+{
+	struct binary *next = NULL;
+
+	vec_for_each(entry, &fdo->binaries.list) {
+		struct binary *binary = *entry;
+
+		if (binary->nr_branches && (binary->is_program || !only_programs) &&
+		    (!last || is_hotter(last, binary)) && (!next || is_hotter(binary, next)))
+			next = binary;
+	}
+	return next;
+}
+
 /* The binaries with the most branches, and their shares. */
 static struct listing list_hottest(const struct perf_fdo *fdo, bool only_programs)
 {
-	const struct binary *last = NULL;
+	const struct binary *binary = session__next_hottest(fdo, NULL, only_programs);
 	struct listing list = {};
 
-	for (int i = 0; i < MAX_LISTED; i++) {
-		const struct binary *next = NULL;
+	if (!binary)
+		return (struct listing){ "the kernel or code that no file backs" };
 
-		vec_for_each(entry, &fdo->binaries.list) {
-			const struct binary *binary = *entry;
-
-			if (binary->nr_branches && (binary->is_program || !only_programs) &&
-			    (!last || is_hotter(last, binary)) &&
-			    (!next || is_hotter(binary, next)))
-				next = binary;
-		}
-		if (!next)
-			break;
-		append(list.str, sizeof(list.str), "%s%s (%.1f%%)", i ? ", " : "", next->path,
-		       percent(next->nr_branches, fdo->nr_branches));
-		last = next;
+	for (int i = 0; binary && i < MAX_LISTED; i++) {
+		append(list.str, sizeof(list.str), "%s%s (%.1f%%)", i ? ", " : "", binary->path,
+		       percent(binary->nr_branches, fdo->nr_branches));
+		binary = session__next_hottest(fdo, binary, only_programs);
 	}
-	return last ? list : (struct listing){ "the kernel or code that no file backs" };
+	return list;
 }
 
 static int explain_other_build(struct perf_fdo *fdo, const struct binary *named,
@@ -68,6 +80,7 @@ static int explain_other_build(struct perf_fdo *fdo, const struct binary *named,
 	struct build_id_text ours = build_id__text(&named->build_id),
 			     theirs = build_id__text(&other->build_id);
 
+	fdo->has_other_build = true;
 	if (other->id_was_recorded)
 		return diag__fail(&fdo->diag, EUNUSABLE,
 				  "no profile: %s (build ID %s) is another build "
@@ -96,9 +109,10 @@ static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
 			  binary__name(named), list_hottest(fdo, false).str);
 }
 
-int session__choose_binary(struct perf_fdo *fdo, struct binary **chosen)
+int session__choose_binary(struct perf_fdo *fdo)
 {
-	struct binary *program = NULL;
+	const struct binary *hottest = session__next_hottest(fdo, NULL, true);
+	const struct binary **chosen = &fdo->target.binary;
 	size_t nr_programs = 0;
 
 	if (fdo->binaries.nr_named) {
@@ -106,16 +120,19 @@ int session__choose_binary(struct perf_fdo *fdo, struct binary **chosen)
 		return (*chosen)->nr_branches ? 0 : explain_absence(fdo, *chosen);
 	}
 
-	vec_for_each(binary, &fdo->binaries.list) {
-		if ((*binary)->is_program && (*binary)->nr_branches) {
-			program = *binary;
-			nr_programs++;
-		}
-	}
-	if (nr_programs == 1) {
-		*chosen = program;
+	vec_for_each(binary, &fdo->binaries.list)
+		nr_programs += (*binary)->is_program && (*binary)->nr_branches;
+
+	/* A report may guess, since its advice then names the binary. */
+	if (nr_programs == 1 || !fdo->profiles.nr)
+		*chosen = hottest ?: session__next_hottest(fdo, NULL, false);
+	if (*chosen)
 		return 0;
-	}
+	if (!session__next_hottest(fdo, NULL, false))
+		return diag__fail(
+			&fdo->diag, EUNUSABLE,
+			"no profile: the branches are in %s; record a program with -j any,u",
+			list_hottest(fdo, false).str);
 	return diag__fail(&fdo->diag, EUNUSABLE,
 			  "no profile: %zu programs have samples; "
 			  "the branches are in %s; "

@@ -2,23 +2,65 @@
 /* The end of a session: binary by binary, counts are checked and become profiles. */
 #include "session/folder.h"
 
-static void write_requested(struct perf_fdo *fdo, struct job *job)
+/* A report that stands beside a stream only tells why there could be no profile. */
+static void object(struct perf_fdo *fdo, int err)
+{
+	if (err == -EUNUSABLE && !session__needs_profile(fdo))
+		memcpy(fdo->unusable, fdo->diag.error, sizeof(fdo->unusable));
+	else
+		session__defer(fdo, err);
+}
+
+static int try_usual_formats(struct perf_fdo *fdo, struct job *job)
+{
+	int llvm = session__note_format(fdo, &llvm_format, job__try(job, &llvm_format));
+	int bolt = session__note_format(fdo, &bolt_format, job__try(job, &bolt_format));
+
+	if (llvm == -ENOMEM || bolt == -ENOMEM)
+		return -ENOMEM;
+	if (llvm && bolt)
+		return diag__fail(&fdo->diag, -llvm, "%s",
+				  vec__last(&fdo->target.formats)[-1].why_not);
+	if (llvm || bolt)
+		diag__list(&fdo->diag, FINDING_FORMAT_IMPOSSIBLE, "%s", llvm ? "llvm" : "bolt");
+	return 0;
+}
+
+/* Making one profile can bring up a warning, which must keep all from being written. */
+static void rehearse(struct perf_fdo *fdo, struct job *job)
 {
 	vec_for_each(request, &fdo->profiles) {
 		if (!request->impossible)
-			session__defer(fdo,
-				       job__write(job, request->format, request->path,
-						  PERF_FDO_LOG_SUMMARY));
+			job__try(job, request->format);
 	}
+	session__defer(fdo, job__assess(job));
+}
+
+static void write_requested(struct perf_fdo *fdo, struct job *job)
+{
+	if (session__tries_formats(fdo))
+		object(fdo, try_usual_formats(fdo, job));
+	if (fdo->flags & PERF_FDO_STRICT)
+		rehearse(fdo, job);
+
+	vec_for_each(request, &fdo->profiles) {
+		long result;
+
+		if (request->impossible)
+			continue;
+		result = job__write(job, request->format, request->path, PERF_FDO_LOG_SUMMARY);
+		session__defer(fdo, session__note_format(fdo, request->format, result));
+	}
+	session__defer(fdo, job__assess(job));
 }
 
 static void write_profiles(struct perf_fdo *fdo)
 {
 	struct folder folder = { .fdo = fdo };
-	struct binary *chosen = NULL;
 
-	if (fdo->profiles.nr)
-		session__defer(fdo, session__choose_binary(fdo, &chosen));
+	session__assess_recordings(fdo);
+	if (fdo->profiles.nr || !fdo->profile_dir)
+		object(fdo, session__choose_binary(fdo));
 
 	vec_for_each(binary, &fdo->binaries.list) {
 		struct job job;
@@ -26,7 +68,7 @@ static void write_profiles(struct perf_fdo *fdo)
 		if (!(*binary)->nr_branches)
 			continue;
 		job__init(&job, fdo, *binary);
-		if (*binary == chosen)
+		if (*binary == fdo->target.binary)
 			write_requested(fdo, &job);
 		if (fdo->profile_dir)
 			folder__add(&folder, &job);
@@ -34,6 +76,8 @@ static void write_profiles(struct perf_fdo *fdo)
 	}
 	if (fdo->profile_dir)
 		folder__finish(&folder);
+	if (fdo->reports.nr)
+		session__defer(fdo, session__audit_others(fdo));
 }
 
 static int write_folded(struct perf_fdo *fdo)
@@ -71,12 +115,12 @@ static void write_results(struct perf_fdo *fdo)
 	}
 	if (fdo->folded_path)
 		session__defer(fdo, write_folded(fdo));
-	if (!session__wants_profiles(fdo))
+	if (!session__counts(fdo))
 		return;
 	if (counts__tally(&fdo->counts, &fdo->binaries))
 		write_profiles(fdo);
 	else
-		session__defer(fdo, session__explain_no_branches(fdo));
+		object(fdo, session__explain_no_branches(fdo));
 }
 
 enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
@@ -97,5 +141,8 @@ enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
 		 grouped(fdo->nr_branches).str);
 	write_results(fdo);
 	log_findings(&fdo->host, &fdo->diag);
+	if (!fdo->deferred)
+		session__defer(fdo, session__check_strict(fdo));
+	session__write_reports(fdo);
 	return fdo->deferred;
 }

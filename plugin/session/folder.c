@@ -62,13 +62,15 @@ static int folder__write(struct folder *folder, struct job *job,
 			 const struct profile_format *format, const char *stem)
 {
 	struct perf_fdo *fdo = folder->fdo;
+	long result;
 	char *path;
 	int err;
 
 	if (asprintf(&path, "%s/%s%s", fdo->profile_dir, stem, format->suffix) < 0)
 		return -ENOMEM;
-	err = session__spare_valuables(fdo, path) ?:
+	result = session__spare_valuables(fdo, path) ?:
 		job__write(job, format, path, PERF_FDO_LOG_DETAIL);
+	err = (int)min(result, 0);
 	folder->nr_written += !err;
 	if (err == -EUNUSABLE) {
 		diag__note_at(&fdo->diag, FINDING_BINARY_SKIPPED, "%s", fdo->diag.error);

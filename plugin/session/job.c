@@ -2,7 +2,7 @@
 #include "base/outfile.h"
 #include "session/job.h"
 
-void job__init(struct job *job, struct perf_fdo *fdo, const struct binary *binary)
+void job__init(struct job *job, struct perf_fdo *fdo, struct binary *binary)
 {
 	*job = (struct job){ .fdo = fdo, .binary = binary, .image = binary->named };
 	job->source.analysis = &job->analysis;
@@ -47,24 +47,42 @@ static int job__prepare(struct job *job, const struct profile_format *format)
 	err = analysis__need_code(&job->analysis) ?:
 		checked__init(&job->source.checked, &fdo->counts, job->binary->id,
 			      job->analysis.code);
+	job->binary->is_checked = true;
 	return err ? job__fail_for_good(job, err) : 0;
 }
 
-int job__write(struct job *job, const struct profile_format *format, const char *path,
-	       enum perf_fdo_log_level level)
+long job__try(struct job *job, const struct profile_format *format)
+{
+	long result = job__prepare(job, format);
+	FILE *nowhere;
+
+	if (result)
+		return result;
+	nowhere = fopencookie(NULL, "w", (cookie_io_functions_t){});
+	if (!nowhere)
+		return -ENOMEM;
+	result = format->write(&job->source, nowhere);
+	fclose(nowhere);
+	return result;
+}
+
+long job__write(struct job *job, const struct profile_format *format, const char *path,
+		enum perf_fdo_log_level level)
 {
 	struct perf_fdo *fdo = job->fdo;
 	struct outfile out;
 	long nr_functions;
 	int err;
 
-	err = job__prepare(job, format);
+	err = job__prepare(job, format) ?: session__check_strict(fdo);
 	if (!err)
 		err = outfile__open(&out, path, 0666, &fdo->diag);
 	if (err)
 		return err;
 	nr_functions = format->write(&job->source, out.file);
-	err = nr_functions < 0 ? (int)nr_functions : outfile__commit(&out);
+	err = nr_functions < 0		   ? (int)nr_functions :
+		session__check_strict(fdo) ?:
+					     outfile__commit(&out);
 	outfile__discard(&out);
 	if (err)
 		return err;
@@ -73,5 +91,5 @@ int job__write(struct job *job, const struct profile_format *format, const char 
 		 "wrote %s: %s function%s of %s, which has %.1f%% of the branches", path,
 		 grouped(nr_functions).str, plural(nr_functions), binary__name(job->binary),
 		 percent(job->binary->nr_branches, fdo->nr_branches));
-	return 0;
+	return nr_functions;
 }

@@ -7,7 +7,7 @@
 
 struct job {
 	struct perf_fdo *fdo;
-	const struct binary *binary;
+	struct binary *binary;
 	struct image *image;
 	struct analysis analysis;
 	struct profile_source source;
@@ -16,11 +16,17 @@ struct job {
 	char why[MAX_ERROR_TEXT];
 };
 
-void job__init(struct job *job, struct perf_fdo *fdo, const struct binary *binary);
+void job__init(struct job *job, struct perf_fdo *fdo, struct binary *binary);
 void job__exit(struct job *job);
 
+/* Both return the number of functions in the profile. This one keeps nothing else of it. */
+long job__try(struct job *job, const struct profile_format *format);
+
 /* Logs its success at @level. */
-int job__write(struct job *job, const struct profile_format *format, const char *path,
-	       enum perf_fdo_log_level level);
+long job__write(struct job *job, const struct profile_format *format, const char *path,
+		enum perf_fdo_log_level level);
+
+/* Fills in the session's target, once a format has been tried, and warns of what is wrong. */
+int job__assess(struct job *job);
 
 #endif

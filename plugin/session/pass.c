@@ -76,29 +76,72 @@ static int pass__stitched(void *ctx, const struct record *record, const struct s
 	return sample && pass->fdo->folded_path ? pass__fold(pass, sample) : 0;
 }
 
+static void pass__place_sample(struct pass *pass, const struct sample *sample)
+{
+	struct spaces *spaces = &pass->spaces;
+	u64 layout = spaces__focus(spaces, sample->pid, sample->time);
+	u32 binary = location__binary(
+		translation__apply(spaces__lookup(spaces, layout, sample->ip), sample->ip));
+
+	if (binary >= FIRST_BINARY)
+		binaries__get(spaces->binaries, binary)->nr_samples++;
+	else
+		pass->fdo->nr_fileless_samples[binary]++;
+}
+
 static int pass__count(struct pass *pass, const struct sample *sample)
 {
+	static const enum finding unless_history[] = {
+		[STACK_FILTERED] = FINDING_FILTERED_STACK,
+		[STACK_OPEN_CALLS] = FINDING_CALL_STACK_MODE,
+	};
+	enum stack_kind kind = sample->event->stack_kind;
 	struct perf_fdo *fdo = pass->fdo;
-	int err = stack__build(&pass->stack, sample, &pass->spaces, &fdo->diag);
 
+	if (!sample->nr_branches || kind != STACK_HISTORY)
+		diag__note(&fdo->diag,
+			   sample->nr_branches ? unless_history[kind] : FINDING_NO_BRANCH_STACK, 1);
+	if (fdo->reports.nr)
+		pass__place_sample(pass, sample);
 	if (pass->stack.nr)
 		blend__add(&pass->counted, sample->event, &pass->header);
-	return err ?: counts__add_stack(&fdo->counts, &pass->stack);
+	surveyor__stack(&pass->surveyor, sample, &pass->stack);
+	return pass->spaces.error ?: counts__add_stack(&fdo->counts, &pass->stack);
+}
+
+static int pass__repair(struct pass *pass, struct record record, struct sample sample,
+			const struct quirks *quirks)
+{
+	int ret = repairer__apply(&pass->repairer, &record, &sample, &pass->stack, quirks);
+	int err = ret < 0 ? ret : stitcher__sample(&pass->stitcher, &record, &sample);
+
+	if (ret > 0)
+		output__release(&pass->stream.output);
+	return err;
 }
 
 static int pass__sample(struct pass *pass, const struct record *record, const struct sample *sample)
 {
 	struct perf_fdo *fdo = pass->fdo;
-	int ret = fdo->selection.is_narrow ? selector__takes(&pass->selector, sample) : 1;
+	const struct event_state *state = surveyor__sample(&pass->surveyor, sample);
+	bool counts = session__counts(fdo) && !state->is_left_out, repairs = session__repairs(fdo);
+	int ret = fdo->selection.is_narrow ? selector__takes(&pass->selector, sample) : 1, err = 0;
 
 	fdo->nr_samples++;
 	if (ret <= 0)
 		return ret;
 	fdo->nr_selected++;
-	fdo->nr_branches += sample->nr_branches;
+	fdo->nr_branches += state->is_left_out ? 0 : sample->nr_branches;
 
-	ret = pass__stitches(pass) ? stitcher__sample(&pass->stitcher, record, sample) : 0;
-	return ret || !session__wants_profiles(fdo) ? ret : pass__count(pass, sample);
+	if (counts || repairs)
+		err = stack__build(&pass->stack, sample, &state->quirks, &pass->spaces);
+	if (!err && counts)
+		err = pass__count(pass, sample);
+	if (err || !pass__stitches(pass))
+		return err;
+	if (repairs)
+		return pass__repair(pass, *record, *sample, &state->quirks);
+	return stitcher__sample(&pass->stitcher, record, sample);
 }
 
 static int pass__record(void *ctx, const struct record *record, const struct sample *sample)
@@ -111,6 +154,7 @@ static int pass__record(void *ctx, const struct record *record, const struct sam
 	if (record->type == PERF_RECORD_SAMPLE && pass->fdo->selection.is_narrow)
 		return 0;
 	diag__note(&pass->fdo->diag, FINDING_LOST_RECORDS, record__nr_lost(record));
+	diag__note(&pass->fdo->diag, FINDING_LOST_SAMPLES, record__nr_lost_samples(record));
 	return pass__stitches(pass) ? stitcher__other(&pass->stitcher, record) : 0;
 }
 
@@ -134,6 +178,7 @@ static void pass__flush(void *ctx, u64 bytes)
 
 	if (pass->stream.is_open)
 		output__flush(&pass->stream.output);
+	pass->repairer.referee.epoch++;
 	session__prefetch(pass->fdo);
 	if (host->progress)
 		host->progress(host->ctx, &progress);
@@ -148,12 +193,20 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 	pass->selector =
 		(struct selector){ &fdo->selection, &fdo->tally, &pass->header, &pass->threads };
 	pass->callchain = (struct callchain){ &fdo->symbolizer, &pass->spaces, &pass->kernel };
+	pass->surveyor.survey = &fdo->survey;
+	pass->surveyor.header = &pass->header;
+	pass->surveyor.takes_misses = fdo->selection.events.list.nr || !session__counts(fdo);
+	pass->repairer.header = &pass->header;
+	pass->repairer.cuts_gaps = fdo->flags & PERF_FDO_CUT_GAPS;
+	pass->repairer.notes_findings = !session__counts(fdo);
+	pass->repairer.referee.binaries = &fdo->binaries;
 	stitcher__init(&pass->stitcher, &pass->header, pass__stitched, pass);
 }
 
 void pass__exit(struct pass *pass)
 {
 	stitcher__exit(&pass->stitcher);
+	referee__exit(&pass->repairer.referee);
 	selector__exit(&pass->selector);
 	kernel__exit(&pass->kernel);
 	threads__exit(&pass->threads);
@@ -196,5 +249,5 @@ int pass__run(struct pass *pass)
 	/* The samples before any damage are passed on, so those that wait are too. */
 	err = order__run(&pass->header, &ops, pass);
 	ret = stitcher__finish(&pass->stitcher);
-	return err ?: ret ?: selector__finish(&pass->selector);
+	return err ?: ret ?: selector__finish(&pass->selector) ?: surveyor__finish(&pass->surveyor);
 }

@@ -4,6 +4,7 @@
 #define PERF_FDO_SESSION_PASS_H
 
 #include "filter/blend.h"
+#include "filter/repair.h"
 #include "filter/stitch.h"
 #include "session/session.h"
 
@@ -17,7 +18,9 @@ struct pass {
 	struct threads threads;
 	struct kernel kernel;
 	struct selector selector;
+	struct surveyor surveyor;
 	struct stack stack;
+	struct repairer repairer;
 	struct stitcher stitcher;
 	struct callchain callchain;
 	struct blend counted, folded;

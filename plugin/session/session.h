@@ -3,6 +3,7 @@
 #ifndef PERF_FDO_SESSION_SESSION_H
 #define PERF_FDO_SESSION_SESSION_H
 
+#include "base/command.h"
 #include "binary/prefetch.h"
 #include "filter/callchain.h"
 #include "filter/selector.h"
@@ -10,6 +11,7 @@
 #include "profile/folded.h"
 #include "profile/profile.h"
 #include "report/log.h"
+#include "report/report.h"
 #include "session/stream.h"
 
 enum session_step {
@@ -33,7 +35,9 @@ struct perf_fdo {
 	struct perf_fdo_opts host;
 	enum session_step step;
 	enum perf_fdo_status deferred; /* of failures that did not stop the session */
+	char unusable[MAX_ERROR_TEXT]; /* the first reason why there is no profile, or "" */
 	struct diag diag;
+	unsigned int flags;
 
 	vec(struct profile_request) profiles;
 	char *profile_dir;
@@ -43,6 +47,7 @@ struct perf_fdo {
 	struct stream_request stream;
 	struct selection selection;
 	vec(char *) input_paths;
+	struct command_line options; /* that another run would need too */
 
 	struct binaries binaries;
 	struct counts counts;
@@ -52,7 +57,11 @@ struct perf_fdo {
 	size_t nr_inputs;
 	u64 nr_samples, nr_selected;
 	u64 nr_branches; /* of the selected samples */
+	u64 nr_fileless_samples[FIRST_BINARY];
 	struct selection_tally tally;
+	struct survey survey;
+	struct report_target target;
+	bool has_other_build; /* the target is not the build that was recorded */
 
 	struct prefetch *prefetch;
 	struct analysis prefetched; /* of the first named binary */
@@ -62,6 +71,27 @@ struct perf_fdo {
 static inline bool session__wants_profiles(const struct perf_fdo *fdo)
 {
 	return fdo->profiles.nr || fdo->profile_dir;
+}
+
+/* Whether it is a failure if there can be no profile. */
+static inline bool session__needs_profile(const struct perf_fdo *fdo)
+{
+	return session__wants_profiles(fdo) || fdo->flags & PERF_FDO_CHECK;
+}
+
+static inline bool session__counts(const struct perf_fdo *fdo)
+{
+	return session__needs_profile(fdo) || fdo->reports.nr;
+}
+
+static inline bool session__tries_formats(const struct perf_fdo *fdo)
+{
+	return fdo->flags & PERF_FDO_CHECK || !session__wants_profiles(fdo);
+}
+
+static inline bool session__repairs(const struct perf_fdo *fdo)
+{
+	return fdo->stream.path && !(fdo->flags & PERF_FDO_NO_REPAIR);
 }
 
 /* Logs the failure that @err stands for, if any, and returns its status. */
@@ -80,10 +110,30 @@ int session__spare_valuables(struct perf_fdo *fdo, const char *path);
 void session__prefetch(struct perf_fdo *fdo);
 void session__stop_prefetch(struct perf_fdo *fdo);
 
-/* Finds the binary that the named profiles are for, or fails with why there is none. */
-int session__choose_binary(struct perf_fdo *fdo, struct binary **binary);
+/* Fails with -EUNUSABLE if the session is strict and has a warning. */
+int session__check_strict(struct perf_fdo *fdo);
+
+/* Sets ->target.binary, and fails with why there is none or why it has no samples. */
+int session__choose_binary(struct perf_fdo *fdo);
+
+/* Goes through the binaries that have branches, from NULL to NULL. */
+struct binary *session__next_hottest(const struct perf_fdo *fdo, const struct binary *last,
+				     bool only_programs);
+
+/* Adds to ->target what came of a format: its number of functions, or a failure. Returns that. */
+int session__note_format(struct perf_fdo *fdo, const struct profile_format *format, long result);
 
 /* Fails with -EUNUSABLE and the reason why no branch was counted. */
 int session__explain_no_branches(struct perf_fdo *fdo);
+
+void session__assess_recordings(struct perf_fdo *fdo);
+
+/* Judges the traces of the hottest binaries that no profile was made of, for the report. */
+int session__audit_others(struct perf_fdo *fdo);
+
+void session__advise(const struct perf_fdo *fdo, struct command_line *line);
+
+/* Failures are deferred. */
+void session__write_reports(struct perf_fdo *fdo);
 
 #endif

@@ -2,6 +2,8 @@
 /* A session up to its start: what the host asks for. */
 #include "session/session.h"
 
+#define KNOWN_FLAGS (PERF_FDO_STRICT | PERF_FDO_CHECK | PERF_FDO_NO_REPAIR | PERF_FDO_CUT_GAPS)
+
 static bool is_zero(const void *data, size_t from, size_t to)
 {
 	for (const u8 *bytes = data; from < to; from++) {
@@ -49,6 +51,11 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 	free(fdo->stream.path);
 	free(fdo->folded_path);
 	free(fdo->kallsyms_path);
+	vec_for_each(format, &fdo->target.formats)
+		free(format->why_not);
+	vec__free(&fdo->target.formats);
+	command_line__exit(&fdo->options);
+	survey__exit(&fdo->survey);
 	selection__exit(&fdo->selection);
 	folded__exit(&fdo->folded);
 	symbolizer__exit(&fdo->symbolizer);
@@ -65,6 +72,8 @@ enum perf_fdo_status session__report(struct perf_fdo *fdo, int err)
 		return PERF_FDO_OK;
 	log_line(&fdo->host, PERF_FDO_LOG_ERROR, "%s",
 		 err == -ENOMEM ? "out of memory" : fdo->diag.error);
+	if (err == -EUNUSABLE && !*fdo->unusable)
+		memcpy(fdo->unusable, fdo->diag.error, sizeof(fdo->unusable));
 	if (err == -EINVAL)
 		return PERF_FDO_BAD_USAGE;
 	return err == -EUNUSABLE ? PERF_FDO_UNUSABLE : PERF_FDO_IO_ERROR;
@@ -111,6 +120,17 @@ static int find_format(struct perf_fdo *fdo, const char *name, const struct prof
 	return diag__fail(&fdo->diag, EINVAL, "unknown format '%s'; choose from %s", name, known);
 }
 
+enum perf_fdo_status perf_fdo__set_flags(struct perf_fdo *fdo, unsigned int flags)
+{
+	int err = session__expect(fdo, STEP_SETUP, __func__);
+
+	if (!err && flags & ~KNOWN_FLAGS)
+		err = diag__fail(&fdo->diag, EINVAL, "unknown flags %#x", flags & ~KNOWN_FLAGS);
+	if (!err)
+		fdo->flags = flags;
+	return session__report(fdo, err);
+}
+
 enum perf_fdo_status perf_fdo__add_binary(struct perf_fdo *fdo, const char *path)
 {
 	int err = session__expect(fdo, STEP_SETUP, __func__);
@@ -120,7 +140,11 @@ enum perf_fdo_status perf_fdo__add_binary(struct perf_fdo *fdo, const char *path
 
 enum perf_fdo_status perf_fdo__set_symfs(struct perf_fdo *fdo, const char *dir)
 {
-	return session__report(fdo, keep_path(fdo, &fdo->binaries.search.symfs, dir, __func__));
+	int err = keep_path(fdo, &fdo->binaries.search.symfs, dir, __func__);
+
+	if (!err)
+		command_line__add_quoted(&fdo->options, "--symfs ", dir, "");
+	return session__report(fdo, err);
 }
 
 enum perf_fdo_status perf_fdo__add_debug_dir(struct perf_fdo *fdo, const char *dir)
@@ -131,6 +155,8 @@ enum perf_fdo_status perf_fdo__add_debug_dir(struct perf_fdo *fdo, const char *d
 
 	if (err)
 		free(copy);
+	else
+		command_line__add_quoted(&fdo->options, "--debug-dir ", dir, "");
 	return session__report(fdo, err);
 }
 
@@ -142,6 +168,7 @@ enum perf_fdo_status perf_fdo__use_debuginfod(struct perf_fdo *fdo, const char *
 				       diag__fail(&fdo->diag, EINVAL,
 						  "no debuginfod server is named; "
 						  "use --debuginfod=URL, or set DEBUGINFOD_URLS"));
+	command_line__add_quoted(&fdo->options, "--debuginfod=", urls, "");
 	return session__report(fdo, keep_path(fdo, &fdo->binaries.search.urls, urls, __func__));
 }
 
@@ -254,7 +281,12 @@ enum perf_fdo_status perf_fdo__select(struct perf_fdo *fdo, const char *key, con
 {
 	int err = session__expect(fdo, STEP_SETUP, __func__);
 
-	return session__report(fdo, err ?: selection__add(&fdo->selection, key, value, &fdo->diag));
+	err = err ?: selection__add(&fdo->selection, key, value, &fdo->diag);
+	if (!err) {
+		command_line__add(&fdo->options, "--%s", key);
+		command_line__add_quoted(&fdo->options, "", value, "");
+	}
+	return session__report(fdo, err);
 }
 
 enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *path)

@@ -45,6 +45,8 @@ static int check_output(struct perf_fdo *fdo, const char *path)
 
 	vec_for_each(request, &fdo->profiles)
 		err = err ?: refuse_clash(fdo, path, request->path, "another profile");
+	vec_for_each(request, &fdo->reports)
+		err = err ?: refuse_clash(fdo, path, request->path, "a report");
 	vec_for_each(input, &fdo->input_paths) {
 		err = err ?: refuse_clash(fdo, path, *input, "an input");
 		err = err ?: refuse_folder_clash(fdo, path, *input);
@@ -75,6 +77,8 @@ static int check_files(struct perf_fdo *fdo)
 		err = outfile__make_dir(fdo->profile_dir, &fdo->diag);
 	vec_for_each(request, &fdo->profiles)
 		err = err ?: check_output(fdo, request->path);
+	vec_for_each(request, &fdo->reports)
+		err = err ?: check_output(fdo, request->path);
 	if (!err && fdo->folded_path)
 		err = check_output(fdo, fdo->folded_path);
 	if (!err && fdo->stream.path)
@@ -86,6 +90,10 @@ static int check_stream(struct perf_fdo *fdo)
 {
 	const struct output_opts *opts = &fdo->stream.opts;
 
+	if (fdo->flags & PERF_FDO_CUT_GAPS && !session__repairs(fdo))
+		return diag__fail(
+			&fdo->diag, EINVAL,
+			"--cut-gaps is a repair of the stream from filter, so it needs both");
 	if (opts->compression_level && opts->reader && opts->reader->is_quipper)
 		return diag__fail(&fdo->diag, EINVAL,
 				  "AutoFDO's tools read no compressed stream; leave out -z");
@@ -103,7 +111,8 @@ static bool check_binary(struct perf_fdo *fdo)
 	vec_for_each(request, &fdo->profiles) {
 		int err = profile_format__check(request->format, fdo->binaries.list.at[0]->named);
 
-		session__defer(fdo, err);
+		if (err)
+			session__defer(fdo, session__note_format(fdo, request->format, err));
 		request->impossible = err;
 		any_possible |= !err;
 	}
@@ -113,15 +122,26 @@ static bool check_binary(struct perf_fdo *fdo)
 enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 {
 	int err = session__expect(fdo, STEP_SETUP, __func__);
+	bool goes_on;
 
 	if (!err)
 		err = check_stream(fdo) ?: check_files(fdo);
 	if (err)
 		return session__report(fdo, err);
-	if (!check_binary(fdo))
-		return fdo->deferred;
+	if (fdo->binaries.nr_named && (fdo->profiles.nr || !fdo->profile_dir))
+		fdo->target.binary = fdo->binaries.list.at[0];
 
-	if (fdo->profile_dir)
+	goes_on = check_binary(fdo);
+	log_findings(&fdo->host, &fdo->diag);
+	err = goes_on ? session__check_strict(fdo) : 0;
+	session__defer(fdo, err);
+	if (err || !goes_on) {
+		session__write_reports(fdo);
+		return fdo->deferred;
+	}
+
+	if (fdo->profile_dir || fdo->reports.nr || fdo->flags & PERF_FDO_CHECK ||
+	    session__repairs(fdo))
 		fdo->binaries.wanted = WANT_ALL;
 	else if (fdo->profiles.nr && !fdo->binaries.nr_named)
 		fdo->binaries.wanted = WANT_PROGRAMS;

@@ -5,10 +5,9 @@
 
 static struct stack stack;
 
-static void push(u64 from, u64 to, bool mispredicted, bool joined)
+static void push(u64 from, u64 to, u64 marked_end, bool mispredicted)
 {
-	stack.has_ranges = true;
-	stack.entries[stack.nr++] = (struct stack_entry){ from, to, mispredicted, joined };
+	stack.entries[stack.nr++] = (struct stack_entry){ from, to, marked_end, mispredicted };
 }
 
 static struct trace find(const struct counts *counts, u64 from, u64 to, u64 marked_end)
@@ -24,12 +23,12 @@ TEST(keys_carry_their_marks)
 {
 	struct counts counts = {};
 
-	push(50, 40, false, false);
-	push(50, 40, true, false);
-	push(50, 40, true, false);
-	push(50, 40, false, false);
-	push(30, 45, false, true);
-	push(10, 20, false, false);
+	push(50, 40, BINARY_NONE | TRACE_NEWEST, false);
+	push(50, 40, 50 | TRACE_NEWEST | TRACE_MAYBE_DOUBLE, true);
+	push(50, 40, 50 | TRACE_MAYBE_DOUBLE, true);
+	push(50, 40, 50 | TRACE_MAYBE_DOUBLE, false);
+	push(10, 20, 30 | TRACE_ENDS_IN_TRAP, false);
+	push(10, 20, 30, false);
 	ASSERT_EQ(0, counts__add_stack(&counts, &stack));
 
 	EXPECT_EQ(5, counts.traces.nr);
@@ -37,23 +36,8 @@ TEST(keys_carry_their_marks)
 	EXPECT_EQ(1, find(&counts, 50, 40, 50 | TRACE_NEWEST | TRACE_MAYBE_DOUBLE).mispredicts);
 	EXPECT_EQ(2, find(&counts, 50, 40, 50 | TRACE_MAYBE_DOUBLE).count);
 	EXPECT_EQ(1, find(&counts, 50, 40, 50 | TRACE_MAYBE_DOUBLE).mispredicts);
-	EXPECT_EQ(1, find(&counts, 30, 45, 50 | TRACE_JOINED).count);
+	EXPECT_EQ(1, find(&counts, 10, 20, 30 | TRACE_ENDS_IN_TRAP).count);
 	EXPECT_EQ(1, find(&counts, 10, 20, 30).count);
-	counts__exit(&counts);
-}
-
-TEST(filtered_stacks_have_no_ends)
-{
-	struct counts counts = {};
-
-	for (u64 i = 1; i <= 3; i++)
-		push(i, i + 10, false, false);
-	stack.has_ranges = false;
-	ASSERT_EQ(0, counts__add_stack(&counts, &stack));
-
-	EXPECT_EQ(3, counts.traces.nr);
-	vec_for_each(trace, &counts.traces)
-		EXPECT_EQ(BINARY_NONE, trace__end(trace));
 	counts__exit(&counts);
 }
 
@@ -64,8 +48,7 @@ TEST(growing_loses_and_merges_nothing)
 
 	for (u64 i = 0; i < 3 * nr_stacks; i++) {
 		for (stack.nr = 0; stack.nr < depth;)
-			push(location__of(FIRST_BINARY + i % nr_stacks, stack.nr), 7, i < nr_stacks,
-			     false);
+			push(location__of(FIRST_BINARY + i % nr_stacks, stack.nr), 7, 9, i < nr_stacks);
 		ASSERT_EQ(0, counts__add_stack(&counts, &stack));
 	}
 

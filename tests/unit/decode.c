@@ -27,7 +27,7 @@ TEST(x86_instructions)
 		{ BYTES("\xf3\xc3"), INSN_RETURN, 0 },
 		{ BYTES("\x48\x8d\x15\x00\x10\x00\x00"), INSN_PLAIN, 0x2007 }, /* lea */
 		{ BYTES("\x62\xf1\x7c\x48\x58\xc1"), INSN_PLAIN, 0 }, /* AVX-512 */
-		{ BYTES("\x0f\x05"), INSN_PLAIN, 0 }, /* syscall */
+		{ BYTES("\x0f\x05"), INSN_SYSCALL, 0 },
 		{ BYTES("\xf0"), INSN_PLAIN, 0 }, /* lock, to LLVM an instruction */
 		{ BYTES("\x06"), INSN_INVALID, 0 },
 		{ BYTES("\xe8"), INSN_INVALID, 0 }, /* cut short */

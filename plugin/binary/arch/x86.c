@@ -20,8 +20,31 @@ static enum insn_kind kind_of(const ZydisDecodedInstruction *x86)
 	case ZYDIS_MNEMONIC_RET:
 	case ZYDIS_MNEMONIC_IRETQ:
 		return INSN_RETURN;
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+	case ZYDIS_MNEMONIC_INT:
+		return INSN_SYSCALL;
 	default:
 		return direct ? INSN_COND_JUMP : INSN_PLAIN;
+	}
+}
+
+/* What Zen 3 and later fuse. */
+static bool may_fuse(const ZydisDecodedInstruction *x86)
+{
+	switch (x86->mnemonic) {
+	case ZYDIS_MNEMONIC_CMP:
+	case ZYDIS_MNEMONIC_TEST:
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_INC:
+	case ZYDIS_MNEMONIC_DEC:
+	case ZYDIS_MNEMONIC_AND:
+	case ZYDIS_MNEMONIC_OR:
+	case ZYDIS_MNEMONIC_XOR:
+		return true;
+	default:
+		return false;
 	}
 }
 
@@ -60,6 +83,7 @@ static void x86_decode(struct insn *insn, struct cursor bytes, u64 address)
 		return;
 	}
 	insn->kind = kind_of(&x86);
+	insn->may_fuse = may_fuse(&x86);
 	insn->size = x86.length;
 	insn->target = address_named_by(&x86, address + x86.length);
 }

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "counts/doubles.h"
+
+#define POOR_FIT_PERCENT 5
+#define WRONG_BUILD_PERCENT 50
+
+/* A source as it was recorded, and the jump that it stands for. */
+struct fusion {
+	u64 compare, jump;
+};
+
+struct sieve {
+	checked_traces *traces;
+	const struct judge *judge;
+	struct diag *diag;
+	vec(struct fusion) fusions; /* by address */
+	u64 total, unfit_branches, unfit_ranges;
+	bool needs_sorting;
+};
+
+static int checked_trace__cmp(const void *left, const void *right)
+{
+	const struct checked_trace *a = left, *b = right;
+	int order = cmp(a->from, b->from) ?: cmp(a->to, b->to) ?: cmp(a->end, b->end);
+
+	return order ?: cmp(a->has_branch, b->has_branch) ?: cmp(a->marks, b->marks);
+}
+
+static void checked_trace__merge(void *into, const void *from)
+{
+	struct checked_trace *sum = into;
+	const struct checked_trace *other = from;
+
+	sum->count += other->count;
+	sum->mispredicts += other->mispredicts;
+}
+
+static int sieve__gather(struct sieve *sieve, const struct counts *counts, u32 binary)
+{
+	const struct judge *judge = sieve->judge;
+
+	vec_for_each(trace, &counts->traces) {
+		u64 from = judge__address(judge, binary, trace->from);
+		u64 to = judge__address(judge, binary, trace->to);
+
+		if (from == OUTSIDE && to == OUTSIDE)
+			continue;
+		if (vec__push(sieve->traces, from, to,
+			      judge__address(judge, binary, trace__end(trace)), trace->count,
+			      trace->mispredicts, trace->from != BINARY_NONE,
+			      SMALL_MARK(trace->marked_end)))
+			return -ENOMEM;
+		sieve->total += trace->count;
+	}
+	vec__sort(sieve->traces, checked_trace__cmp);
+	return 0;
+}
+
+static int sieve__judge_branch(struct sieve *sieve, struct checked_trace *trace)
+{
+	u64 recorded = trace->from;
+
+	if (!judge__branch(sieve->judge, &trace->from, trace->to)) {
+		diag__note(sieve->diag, FINDING_UNFIT_BRANCH, trace->count);
+		sieve->unfit_branches += trace->count;
+		sieve->needs_sorting = true;
+		trace->has_branch = false;
+	}
+	if (trace->from == recorded)
+		return 0;
+
+	diag__note(sieve->diag, FINDING_FUSED_SOURCE, trace->count);
+	sieve->needs_sorting = true;
+	return vec__push(&sieve->fusions, recorded, trace->from);
+}
+
+static enum range_end range_end_of(const struct checked_trace *trace)
+{
+	if (trace->marks & SMALL_MARK(TRACE_ENDS_IN_TRAP))
+		return END_TRAP;
+	return trace->marks & SMALL_MARK(TRACE_ENDS_OPEN) ? END_ANYWHERE : END_BRANCH;
+}
+
+static void sieve__judge_range(struct sieve *sieve, struct checked_trace *trace)
+{
+	const struct fusion *fusion = vec__floor(&sieve->fusions, compare, trace->end);
+	enum range_end how = range_end_of(trace);
+	enum finding fault = FINDING_UNFIT_RANGE;
+
+	if (fusion && fusion->compare == trace->end && how == END_BRANCH)
+		trace->end = fusion->jump;
+	if (judge__range(sieve->judge, trace->to, trace->end, how))
+		return;
+
+	if (how == END_TRAP)
+		fault = FINDING_INTERRUPTED_RANGE;
+	else if (trace->has_branch && trace->marks & SMALL_MARK(TRACE_MAYBE_DOUBLE))
+		fault = FINDING_DOUBLED_ENTRY;
+	else
+		sieve->unfit_ranges += trace->count;
+	diag__note(sieve->diag, fault, trace->count);
+	sieve->needs_sorting = true;
+	trace->end = OUTSIDE;
+}
+
+static int sieve__judge(struct sieve *sieve)
+{
+	vec_for_each(trace, sieve->traces) {
+		if (trace->has_branch && sieve__judge_branch(sieve, trace))
+			return -ENOMEM;
+	}
+	vec_for_each(trace, sieve->traces) {
+		if (trace->end != OUTSIDE)
+			sieve__judge_range(sieve, trace);
+		if (!trace->has_branch)
+			trace->from = OUTSIDE;
+	}
+	return sieve->judge->code ? sieve->judge->code->error : 0;
+}
+
+static void sieve__tidy(struct sieve *sieve)
+{
+	checked_traces *traces = sieve->traces;
+	size_t kept = 0;
+
+	if (sieve->needs_sorting)
+		vec__sort(traces, checked_trace__cmp);
+	drop_doubles(traces, sieve->diag);
+	vec_for_each(trace, traces) {
+		trace->marks = 0;
+		if (trace->count && (trace->has_branch || trace->end != OUTSIDE))
+			traces->at[kept++] = *trace;
+	}
+	traces->nr = kept;
+	vec__fold(traces, checked_trace__cmp, checked_trace__merge);
+}
+
+static int sieve__sum_up(const struct sieve *sieve)
+{
+	double unfit = percent(max(sieve->unfit_branches, sieve->unfit_ranges), sieve->total);
+	const char *path = sieve->judge->image->path;
+
+	if (percent(sieve->unfit_branches, sieve->total) > WRONG_BUILD_PERCENT)
+		return diag__fail(sieve->diag, EUNUSABLE,
+				  "%.0f%% of the recorded branches do not fit the "
+				  "instructions of %s, so another build was recorded; "
+				  "name that one with -x, or record again",
+				  percent(sieve->unfit_branches, sieve->total), path);
+	if (!sieve->traces->nr)
+		return diag__fail(sieve->diag, EUNUSABLE,
+				  "only interrupts and system calls were recorded in %s; "
+				  "record its own branches with -j any,u",
+				  path);
+	if (unfit > POOR_FIT_PERCENT)
+		diag__note_at(sieve->diag, FINDING_POOR_FIT, "%.1f%% in %s", unfit, path);
+	return 0;
+}
+
+int find_sound_traces(checked_traces *traces, const struct counts *counts, u32 binary,
+		      const struct judge *judge)
+{
+	struct sieve sieve = { traces, judge, judge->image->diag };
+	int err = sieve__gather(&sieve, counts, binary) ?: sieve__judge(&sieve);
+
+	vec__free(&sieve.fusions);
+	if (err)
+		return err;
+	sieve__tidy(&sieve);
+	return sieve__sum_up(&sieve);
+}

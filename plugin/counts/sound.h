@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The traces of one binary that its machine code bears out, in link addresses. A trace's branch
+ * and its range are judged apart, so only what is bad is dropped.
+ */
+#ifndef PERF_FDO_COUNTS_SOUND_H
+#define PERF_FDO_COUNTS_SOUND_H
+
+#include "binary/verdict.h"
+#include "counts/counts.h"
+
+struct checked_trace {
+	u64 from, to; /* either may be OUTSIDE */
+	u64 end; /* OUTSIDE if there is no range */
+	u64 count, mispredicts;
+	bool has_branch;
+	u8 marks; /* none are left in the end */
+};
+
+/* A trace's marks in a byte. */
+#define SMALL_MARK(mark) ((u8)((mark) >> LOCATION_BITS))
+
+/* Distinct, by address. */
+typedef vec(struct checked_trace) checked_traces;
+
+/*
+ * Fills @traces, which the caller frees even after a failure. Fails with -EUNUSABLE if no trace is
+ * left, or so few fit that the file must be of another build.
+ */
+int find_sound_traces(checked_traces *traces, const struct counts *counts, u32 binary,
+		      const struct judge *judge);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The rules for odd stacks, in three steps: entries that never were are taken out, each of the
+ * others gets its kind, and each pair of neighbours gets a range or a reason why it has none.
+ */
+#ifndef PERF_FDO_FILTER_NORMALISE_H
+#define PERF_FDO_FILTER_NORMALISE_H
+
+#include "filter/stack.h"
+
+/* @stack holds the resolved entries of @sample, one for one. */
+void stack__normalise(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
+		      struct diag *diag);
+
+/* Gives a stack that needed none of this its details. */
+void stack__need_details(struct stack *stack, const struct sample *sample);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Repairs the branch stacks of a stream, by the sample, the header and the binaries alone.
+ *
+ * A stream has no mark for a gap, and its reader takes any two neighbours for the ends of a range.
+ * So an entry that is no branch stays if a range would be forged without it.
+ */
+#ifndef PERF_FDO_FILTER_REPAIR_H
+#define PERF_FDO_FILTER_REPAIR_H
+
+#include "binary/referee.h"
+#include "filter/stack.h"
+#include "libperf-glue/restack.h"
+
+/* An entry on its way out. */
+struct candidate {
+	struct entry_detail detail;
+	u64 from, to; /* locations */
+	unsigned int answer; /* the referee's */
+	bool is_unfit; /* and the referee is trusted */
+	bool follows_gap; /* a newer neighbour that bounded its range is gone */
+};
+
+struct repairer {
+	struct header *header;
+	bool cuts_gaps;
+	bool notes_findings; /* of the code, since no later step will */
+
+	size_t nr;
+	struct candidate candidates[MAX_BRANCHES];
+	struct kept_branch kept[MAX_BRANCHES];
+	u8 record[MAX_RECORD_SIZE];
+	struct referee referee;
+};
+
+/*
+ * @stack is that of @sample. Returns 1 if @record and @sample have been changed; they then last
+ * until the next call.
+ */
+int repairer__apply(struct repairer *repairer, struct record *record, struct sample *sample,
+		    struct stack *stack, const struct quirks *quirks);
+
+#endif

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "filter/survey.h"
+
+static bool event__has_stacks(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
+}
+
+/* Its samples crowd around the misses, which is not where the program spends its branches. */
+static bool surveyor__leaves_out(const struct surveyor *surveyor, const struct event *event)
+{
+	const struct header *header = surveyor->header;
+
+	if (surveyor->takes_misses || !event__has_stacks(event) ||
+	    !event__counts_misses(event, header))
+		return false;
+	vec_for_each(other, &header->events.list) {
+		if (event__has_stacks(*other) && event__is_sampled(*other) &&
+		    !event__counts_misses(*other, header))
+			return true;
+	}
+	return false;
+}
+
+void surveyor__meet(struct surveyor *surveyor, const struct event *event)
+{
+	struct event_state *state = &surveyor->events[event->index];
+
+	state->quirks = quirks__of(event, surveyor->header);
+	state->is_left_out = surveyor__leaves_out(surveyor, event);
+}
+
+void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
+		     const struct stack *stack)
+{
+	struct event_state *state = &surveyor->events[sample->event->index];
+	struct survey *survey = surveyor->survey;
+
+	if (!sample->nr_branches || sample->event->stack_kind == STACK_OPEN_CALLS)
+		return;
+
+	survey->nr_stacks++;
+	survey->nr_entries += sample->nr_branches;
+	survey->nr_ranges += stack->nr_ranges;
+	state->flags |= stack->flags;
+	if (stack->is_normalised && quirks__may_lack_freeze(&state->quirks, stack->flags))
+		freeze_watch__add(&surveyor->freeze, sample);
+}
+
+/* A task may never have run on one kind of a hybrid CPU's cores. */
+static bool surveyor__is_idle(const struct surveyor *surveyor, const struct event *event)
+{
+	const struct header *header = surveyor->header;
+	u32 type = event->attr.type;
+
+	if (surveyor->events[event->index].nr_samples || !event__is_sampled(event) ||
+	    type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT ||
+	    type == PERF_TYPE_BREAKPOINT || event__trace_source(event, header) != SOURCE_UNKNOWN)
+		return false;
+	vec_for_each(other, &header->events.list) {
+		if (surveyor->events[(*other)->index].nr_samples &&
+		    events__count_alike(event, *other, header))
+			return false;
+	}
+	return true;
+}
+
+static int survey__add_event(struct survey *survey, const struct event_name *name,
+			     const struct event_state *state)
+{
+	vec_for_each(event, &survey->events) {
+		if (!strcmp(event->name.str, name->str)) {
+			event->nr_samples += state->nr_samples;
+			event->nr_entries += state->nr_entries;
+			return 0;
+		}
+	}
+	return survey->events.nr == MAX_SURVEYED ?
+		0 :
+		vec__push(&survey->events, *name, state->nr_samples, state->nr_entries);
+}
+
+static int survey__add_machine(struct survey *survey, const struct cpu *cpu,
+			       const struct event_state *state)
+{
+	struct surveyed_machine new = {
+		.source = state->quirks.source,
+		.kind = cpu->kind,
+		.depth = cpu->depth && !source__is_synthesised(new.source) ? cpu->depth :
+									     state->deepest,
+		.has_stacks = state->deepest,
+		.has_predictions = state->quirks.has_predictions &&
+			state->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED),
+	};
+
+	if (new.source == SOURCE_UNKNOWN) {
+		new.source = guess_branch_source(cpu, state->flags);
+		new.is_guessed = new.source != SOURCE_UNKNOWN;
+	}
+	append(new.arch, sizeof(new.arch), "%s", cpu->arch);
+	append(new.id, sizeof(new.id), "%s", cpu->id);
+	append(new.description, sizeof(new.description), "%s", cpu->description);
+
+	vec_for_each(old, &survey->machines) {
+		if (old->source == new.source && old->has_stacks == new.has_stacks &&
+		    !strcmp(old->id, new.id) && !strcmp(old->description, new.description)) {
+			old->depth = max(old->depth, new.depth);
+			old->has_predictions |= new.has_predictions;
+			return 0;
+		}
+	}
+	if (survey->machines.nr == MAX_SURVEYED)
+		return 0;
+	if (vec__reserve(&survey->machines, 1))
+		return -ENOMEM;
+	survey->machines.at[survey->machines.nr++] = new;
+	return 0;
+}
+
+static int surveyor__finish_event(struct surveyor *surveyor, const struct event *event)
+{
+	const struct event_state *state = &surveyor->events[event->index];
+	const struct header *header = surveyor->header;
+	struct event_name name = event__name(event, header);
+	struct survey *survey = surveyor->survey;
+
+	if (surveyor__is_idle(surveyor, event))
+		diag__list(header->input->diag, FINDING_IDLE_EVENT, "%s", name.str);
+	if (state->is_left_out)
+		diag__list(header->input->diag, FINDING_MISS_EVENT, "%s", name.str);
+	if (state->deepest && !state->is_left_out)
+		survey->period = event->attr.freq ? 0 : event->attr.sample_period;
+	survey->has_raw_trace |= event__trace_source(event, header) != SOURCE_UNKNOWN;
+	return event__is_sampled(event) || state->nr_samples ?
+		survey__add_event(survey, &name, state) :
+		0;
+}
+
+int surveyor__finish(struct surveyor *surveyor)
+{
+	const struct header *header = surveyor->header;
+	struct cpu cpu = header__cpu(header);
+	bool has_stacks = false;
+	int err = 0;
+
+	freeze_watch__report(&surveyor->freeze, header->input->diag);
+	vec_for_each(event, &header->events.list) {
+		const struct event_state *state = &surveyor->events[(*event)->index];
+
+		if (!err && (state->nr_samples || (*event)->index < MAX_SURVEYED))
+			err = surveyor__finish_event(surveyor, *event);
+		if (!err && state->deepest)
+			err = survey__add_machine(surveyor->survey, &cpu, state);
+		has_stacks |= state->deepest > 0;
+	}
+	return err || has_stacks ?
+		err :
+		survey__add_machine(surveyor->survey, &cpu, &(struct event_state){});
+}
+
+void survey__exit(struct survey *survey)
+{
+	vec__free(&survey->events);
+	vec__free(&survey->machines);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What recordings turn out to hold: their events, their hardware and the size of their stacks. */
+#ifndef PERF_FDO_FILTER_SURVEY_H
+#define PERF_FDO_FILTER_SURVEY_H
+
+#include "filter/freeze.h"
+#include "filter/stack.h"
+#include "libperf-glue/event-names.h"
+
+/* Of each; a report names no more. */
+#define MAX_SURVEYED 256
+
+struct surveyed_event {
+	struct event_name name;
+	u64 nr_samples, nr_entries;
+};
+
+struct surveyed_machine {
+	enum branch_source source;
+	bool is_guessed; /* from the entries */
+	char arch[32], id[64], description[128];
+	const struct cpu_kind *kind; /* or NULL */
+	u32 depth; /* by its PMU, or else its deepest stack */
+	bool has_stacks, has_predictions;
+};
+
+static inline const char *surveyed_machine__source_name(const struct surveyed_machine *machine)
+{
+	return machine->has_stacks ? source_table[machine->source].name : "no branch records";
+}
+
+/* Recordings add up. A zeroed one is empty. */
+struct survey {
+	vec(struct surveyed_event) events;
+	vec(struct surveyed_machine) machines;
+	u64 nr_stacks, nr_entries, nr_ranges;
+	u64 period; /* of the last event with stacks; 0 if it had a frequency */
+	bool has_raw_trace;
+};
+
+struct event_state {
+	struct quirks quirks;
+	bool is_left_out;
+	u64 nr_samples, nr_entries;
+	u64 flags;
+	size_t deepest;
+};
+
+/* Surveys one recording. */
+struct surveyor {
+	struct survey *survey;
+	const struct header *header;
+	bool takes_misses; /* the user has chosen the events */
+	struct freeze_watch freeze;
+	struct event_state events[MAX_EVENTS];
+};
+
+/* For surveyor__sample(). A pipe describes its events late, so this waits for their samples. */
+void surveyor__meet(struct surveyor *surveyor, const struct event *event);
+
+/* For every sample, selected or not. */
+static inline const struct event_state *surveyor__sample(struct surveyor *surveyor,
+							 const struct sample *sample)
+{
+	struct event_state *state = &surveyor->events[sample->event->index];
+
+	if (unlikely(!state->nr_samples++))
+		surveyor__meet(surveyor, sample->event);
+	state->nr_entries += sample->nr_branches;
+	state->deepest = max(state->deepest, sample->nr_branches);
+	return state;
+}
+
+void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
+		     const struct stack *stack);
+int surveyor__finish(struct surveyor *surveyor);
+
+void survey__exit(struct survey *survey);
+
+#endif

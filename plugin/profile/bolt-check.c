@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binary/symbols.h"
+#include "profile/bolt-check.h"
+
+/* Assembly often gives no size, so such a symbol reaches to the next. */
+static int list_functions(struct symbols *symbols, const struct image *image)
+{
+	int err = symbols__load(symbols, image);
+	size_t kept = 0;
+	u64 end = 0;
+
+	vec_for_each(symbol, &symbols->list) {
+		if (symbol->is_code && symbol->address + max(symbol->size, 1) > end) {
+			end = symbol->address + symbol->size;
+			symbols->list.at[kept++] = *symbol;
+		}
+	}
+	symbols->list.nr = kept;
+	return err;
+}
+
+static bool is_in_function(const struct symbols *functions, const struct image *image, u64 address)
+{
+	const struct symbol *symbol = vec__floor(&functions->list, address, address);
+
+	if (!symbol)
+		return false;
+	if (symbol->size)
+		return address - symbol->address < symbol->size;
+	return image__section_at(image, symbol->address) == image__section_at(image, address);
+}
+
+/* strip --strip-unneeded keeps the relocations, but not the local functions that they lie in. */
+int bolt__check_symbols(const struct image *image)
+{
+	Elf_Data *data = elf_getdata(image__find_section(image, ".rela.text"), NULL);
+	struct symbols functions = {};
+	int err = data ? list_functions(&functions, image) : 0;
+	GElf_Rela rela;
+
+	for (int i = 0; data && !err && gelf_getrela(data, i, &rela); i++) {
+		if (GELF_R_TYPE(rela.r_info) && image__is_code(image, rela.r_offset) &&
+		    !is_in_function(&functions, image, rela.r_offset)) {
+			diag__list(image->diag, FINDING_HALF_STRIPPED, "%s", image->path);
+			break;
+		}
+	}
+	symbols__exit(&functions);
+	return err;
+}
+
+int bolt__check_binary(const struct image *image)
+{
+	if (!image__find_section_by_type(image, SHT_SYMTAB))
+		return diag__fail(image->diag, EUNUSABLE,
+				  "%s has no symbol table, which BOLT needs; "
+				  "name the unstripped binary with -x",
+				  image->path);
+	if (!image__find_section(image, ".rela.text"))
+		diag__list(image->diag, FINDING_NO_RELOCATIONS, "%s", image->path);
+	return bolt__check_symbols(image);
+}

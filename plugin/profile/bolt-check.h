@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What llvm-bolt will make of a binary, known before any sample is read. */
+#ifndef PERF_FDO_PROFILE_BOLT_CHECK_H
+#define PERF_FDO_PROFILE_BOLT_CHECK_H
+
+#include "binary/image.h"
+
+/* Notes a binary that has lost some of its symbols. Fails only with -ENOMEM. */
+int bolt__check_symbols(const struct image *image);
+
+/* Does the same, fails with -EUNUSABLE if there are none, and notes missing relocations. */
+int bolt__check_binary(const struct image *image);
+
+#endif

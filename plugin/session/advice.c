@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The next command to type. Words in capitals are for the user to fill in. */
+#include "counts/density.h"
+#include "session/session.h"
+
+#define USUAL_PERIOD 100003
+#define MIN_PERIOD 10007 /* below this the kernel soon throttles */
+
+static bool has(const struct perf_fdo *fdo, enum finding finding)
+{
+	return fdo->diag.findings[finding].count;
+}
+
+/* A prime period falls into step with no loop. */
+static u64 prime_from(u64 number)
+{
+	for (u64 divisor = 2; divisor * divisor <= number; divisor++) {
+		if (number % divisor == 0) {
+			number++;
+			divisor = 1;
+		}
+	}
+	return number;
+}
+
+static u64 better_period(const struct perf_fdo *fdo)
+{
+	u64 period = min(fdo->survey.period ?: USUAL_PERIOD, UINT32_MAX);
+
+	if (has(fdo, FINDING_LOST_RECORDS) || has(fdo, FINDING_LOST_SAMPLES))
+		return prime_from(4 * period);
+	if (has(fdo, FINDING_SPARSE_PROFILE))
+		return prime_from(
+			max(period / fdo->target.nr_times_needed, min(period, MIN_PERIOD)));
+	return USUAL_PERIOD;
+}
+
+/* The shell would look a bare name up in PATH. */
+static void add_program(struct command_line *line, const struct perf_fdo *fdo)
+{
+	const struct binary *program = fdo->target.binary;
+
+	if (!program || !program->is_program)
+		program = session__next_hottest(fdo, NULL, true);
+	if (program)
+		command_line__add_quoted(line, strchr(binary__name(program), '/') ? "-- " : "-- ./",
+					 binary__name(program), "");
+	command_line__add(line, program ? "ARGUMENTS" : "-- COMMAND");
+}
+
+static void advise_recording(struct command_line *line, const struct perf_fdo *fdo)
+{
+	const struct cpu_kind *kind =
+		fdo->survey.machines.nr ? fdo->survey.machines.at[0].kind : NULL;
+
+	if (kind && !kind->taken_event)
+		command_line__add(line, "perf-fdo-emulate -o perf.data");
+	else
+		command_line__add(line, "perf record -j any,u -e %s -c %" PRIu64,
+				  kind ? kind->taken_event : "branches:u", better_period(fdo));
+	add_program(line, fdo);
+}
+
+static void advise_decoding(struct command_line *line, const struct perf_fdo *fdo)
+{
+	command_line__add(line, "perf inject --itrace=i%dil --strip", USUAL_PERIOD);
+	command_line__add_quoted(line, "-i ", fdo->input_paths.nr ? fdo->input_paths.at[0] : "-",
+				 "");
+	command_line__add(line, "-o decoded.data");
+}
+
+static void advise_rebuilding(struct command_line *line, const struct binary *binary)
+{
+	command_line__add(line,
+			  "clang -O2 -g -fdebug-info-for-profiling -Wl,--emit-relocs%s SOURCES",
+			  binary->is_program ? "" : " -shared -fPIC");
+	command_line__add_quoted(line, "-o ", base_name(binary__name(binary)), "");
+}
+
+/* With the inputs and options of this session. */
+static void add_rerun(struct command_line *line, const struct perf_fdo *fdo, const char *command,
+		      const struct binary *binary)
+{
+	command_line__add(line, "perf fdo %s", command);
+	vec_for_each(path, &fdo->input_paths)
+		command_line__add_quoted(line, **path == '-' ? "-i ./" : "-i ", *path, "");
+	command_line__add(line, "%s", command_line__text(&fdo->options));
+	if (binary->on_disk)
+		command_line__add_quoted(line, "-x ", binary__name(binary), "");
+	else
+		command_line__add_quoted(line, "-x COPY-OF/", base_name(binary->path), "");
+}
+
+static void advise_converting(struct command_line *line, const struct perf_fdo *fdo)
+{
+	const char *name = base_name(binary__name(fdo->target.binary));
+
+	add_rerun(line, fdo, "convert", fdo->target.binary);
+	vec_for_each(format, &fdo->target.formats) {
+		char option[32] = "";
+
+		append(option, sizeof(option), "--%s %s", format->name, *name == '-' ? "./" : "");
+		if (strcmp(format->name, "heatmap"))
+			command_line__add_quoted(line, option, name,
+						 profile_format__find(format->name)->suffix);
+	}
+}
+
+static void advise_optimising(struct command_line *line, const struct perf_fdo *fdo)
+{
+	const char *binary = binary__name(fdo->target.binary);
+
+	vec_for_each(request, &fdo->profiles) {
+		if (request->format == &bolt_format) {
+			command_line__add_quoted(line, "llvm-bolt ", binary, "");
+			command_line__add_quoted(line, "-data=", request->path,
+						 " -reorder-blocks=ext-tsp");
+			command_line__add_quoted(line, "-o ", binary, ".bolt");
+			return;
+		}
+		if (request->format->needs_debuginfo) {
+			command_line__add_quoted(line, "clang -O2 -g -fprofile-sample-use=",
+						 request->path, " SOURCES");
+			return;
+		}
+	}
+}
+
+static bool needs_new_recording(const struct perf_fdo *fdo)
+{
+	return !session__next_hottest(fdo, NULL, false) || has(fdo, FINDING_FILTERED_STACK) ||
+		fdo->has_other_build;
+}
+
+static bool lacks_a_format(const struct report_target *target)
+{
+	vec_for_each(format, &target->formats) {
+		if (format->why_not)
+			return true;
+	}
+	return false;
+}
+
+void session__advise(const struct perf_fdo *fdo, struct command_line *line)
+{
+	const struct binary *target = fdo->target.binary,
+			    *hottest = session__next_hottest(fdo, NULL, false);
+
+	if (fdo->profile_dir && !target && !*fdo->unusable)
+		return;
+	if (!fdo->nr_inputs && target)
+		advise_rebuilding(line, target);
+	else if (fdo->survey.has_raw_trace && !fdo->survey.nr_stacks)
+		advise_decoding(line, fdo);
+	else if (needs_new_recording(fdo))
+		advise_recording(line, fdo);
+	else if (!target || !target->nr_branches || !target->on_disk)
+		add_rerun(line, fdo, "check", target && target->nr_branches ? target : hottest);
+	else if (has(fdo, FINDING_TIME_IN_LIBRARY))
+		add_rerun(line, fdo, "check", hottest);
+	else if (lacks_a_format(&fdo->target) || has(fdo, FINDING_HOT_WITHOUT_DWARF) ||
+		 has(fdo, FINDING_HALF_STRIPPED))
+		advise_rebuilding(line, target);
+	else if (has(fdo, FINDING_SPARSE_PROFILE))
+		advise_recording(line, fdo);
+	else if (!session__tries_formats(fdo))
+		advise_optimising(line, fdo);
+	else
+		advise_converting(line, fdo);
+}

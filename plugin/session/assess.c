@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the counts say about the worth of a profile, beyond the fate of single records. */
+#include "counts/density.h"
+#include "session/job.h"
+
+#define MANY_GAPS_PERCENT 10
+#define MUCH_UNMAPPED_PERCENT 10
+#define LIBRARY_FACTOR 9 /* times the branches of the chosen binary */
+#define MAX_AUDITED 32
+
+void session__assess_recordings(struct perf_fdo *fdo)
+{
+	struct diag *diag = &fdo->diag;
+	double gaps = percent(diag->findings[FINDING_GAP].count, fdo->survey.nr_ranges);
+	double unmapped = percent(fdo->counts.nr_fileless[BINARY_UNMAPPED], fdo->survey.nr_entries);
+
+	if (gaps > MANY_GAPS_PERCENT)
+		diag__list(diag, FINDING_MANY_GAPS, "%.1f%% of the ranges are impossible", gaps);
+	if (unmapped > MUCH_UNMAPPED_PERCENT)
+		diag__list(diag, FINDING_MUCH_UNMAPPED, "%.1f%% of the branches", unmapped);
+}
+
+static const struct binary *busier_library(const struct perf_fdo *fdo, const struct binary *chosen)
+{
+	const struct binary *hottest = session__next_hottest(fdo, NULL, false);
+
+	if (hottest && !hottest->is_program &&
+	    hottest->nr_branches / LIBRARY_FACTOR > chosen->nr_branches)
+		return hottest;
+	return NULL;
+}
+
+int job__assess(struct job *job)
+{
+	struct perf_fdo *fdo = job->fdo;
+	struct report_target *target = &fdo->target;
+	const struct binary *library = busier_library(fdo, job->binary);
+
+	if (library && !fdo->profile_dir)
+		diag__list(&fdo->diag, FINDING_TIME_IN_LIBRARY, "%s has %.1f%% of the branches",
+			   base_name(library->path),
+			   percent(library->nr_branches, fdo->nr_branches));
+	fdo->has_other_build |= job->is_checked && job->error;
+	if (!job->is_checked || job->error)
+		return 0;
+
+	if (checked__density(&job->source.checked, &target->density))
+		return -ENOMEM;
+	target->has_density = target->density > 0;
+	if (!target->has_density)
+		return 0;
+
+	target->nr_times_needed = 1;
+	if (target->density >= ENOUGH_DENSITY)
+		return 0;
+	target->nr_times_needed += (u64)(ENOUGH_DENSITY / target->density);
+	diag__list(&fdo->diag, FINDING_SPARSE_PROFILE,
+		   "the density is %.1f, so it takes %s times as many", target->density,
+		   grouped(target->nr_times_needed).str);
+	return 0;
+}
+
+/* Another build would drown the figures of all others, so its findings are taken back. */
+static int audit(struct perf_fdo *fdo, struct binary *binary, struct diag *own)
+{
+	checked_traces traces = {};
+	struct image *image = NULL;
+	int err;
+
+	*own = (struct diag){};
+	err = binary__open(binary, &image, own);
+	err = err ?: image__check_code(image);
+	err = err ?: find_sound_traces(&traces, &fdo->counts, binary->id, &(struct judge){ image });
+	for (int i = 0; !err && i < NR_FINDINGS; i++) {
+		if (finding_table[i].effect != EFFECT_NONE)
+			diag__note(&fdo->diag, i, own->findings[i].count);
+	}
+	binary->is_checked = !err;
+
+	vec__free(&traces);
+	image__close(image);
+	return err == -ENOMEM ? err : 0;
+}
+
+int session__audit_others(struct perf_fdo *fdo)
+{
+	struct diag *own = malloc(sizeof(*own));
+	struct binary *binary = NULL;
+	int err = own ? 0 : -ENOMEM;
+
+	for (int i = 0;
+	     !err && i < MAX_AUDITED && (binary = session__next_hottest(fdo, binary, false)); i++) {
+		if (!binary->is_checked && binary != fdo->target.binary)
+			err = audit(fdo, binary, own);
+	}
+	free(own);
+	return err;
+}
+
+int session__note_format(struct perf_fdo *fdo, const struct profile_format *format, long result)
+{
+	char *why_not = result < 0 ? strdup(fdo->diag.error) : NULL;
+
+	if (result == -ENOMEM || (result < 0 && !why_not) ||
+	    vec__push(&fdo->target.formats, format->name, max(result, 0), why_not)) {
+		free(why_not);
+		return -ENOMEM;
+	}
+	return (int)min(result, 0);
+}
+
+int session__check_strict(struct perf_fdo *fdo)
+{
+	const struct finding_info *warning = diag__first_warning(&fdo->diag);
+
+	if (!warning || !(fdo->flags & PERF_FDO_STRICT))
+		return 0;
+	return diag__fail(&fdo->diag, EUNUSABLE, "--strict allows no warning, and there is [%s]",
+			  warning->name);
+}
