@@ -24,5 +24,7 @@ struct branch {
 
 /* Decodes the @size bytes of one instruction; false if it is no branch. */
 bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code, size_t size);
+/* Whether a conditional jump right after this instruction may run as one with it. */
+bool branch__fuses_with(const uint8_t *code, size_t size);
 
 #endif /* EMULATOR_BRANCH_H */

@@ -8,14 +8,24 @@
 #include <unistd.h>
 
 #include "image.h"
-
-/* Intel's event for taken branches. */
-#define EVENT_NAME "br_inst_retired.near_taken:u"
-#define EVENT_CONFIG 0x20c4
+#include "util.h"
 
 #define NAME_ALIGN 64
 #define MISC_BUILD_ID_SIZE 0x8000
 #define HOST_PID UINT32_MAX
+
+static uint64_t branch_sample_type(const struct sampling *sampling)
+{
+	static const uint64_t filters[] = {
+		[FILTER_ANY] = PERF_SAMPLE_BRANCH_ANY,
+		[FILTER_ANY_CALL] = PERF_SAMPLE_BRANCH_ANY_CALL,
+		[FILTER_CALL_STACK] = PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_NO_FLAGS |
+			PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_HW_INDEX,
+	};
+
+	return filters[sampling->filter] | PERF_SAMPLE_BRANCH_USER |
+		(sampling__includes_kernel(sampling) ? PERF_SAMPLE_BRANCH_KERNEL : 0);
+}
 
 void describe__event(struct record *record, const struct sampling *sampling)
 {
@@ -27,15 +37,16 @@ void describe__event(struct record *record, const struct sampling *sampling)
 	event.attr = (struct perf_event_attr){
 		.type = PERF_TYPE_RAW,
 		.size = ATTR_SIZE,
-		.config = EVENT_CONFIG,
+		.config = sampling->cpu.config,
 		.sample_period = sampling->period,
-		.sample_type = RECORD_SAMPLE_TYPE,
+		.sample_type = RECORD_SAMPLE_TYPE |
+			(sampling->filter == FILTER_CALL_STACK ? PERF_SAMPLE_CALLCHAIN : 0),
 		.read_format = PERF_FORMAT_ID,
-		.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY,
+		.branch_sample_type = branch_sample_type(sampling),
 		.disabled = 1,
 		.inherit = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
+		.exclude_kernel = !sampling__includes_kernel(sampling),
+		.exclude_hv = !sampling__includes_kernel(sampling),
 		.exclude_guest = 1,
 		.enable_on_exec = 1,
 		.mmap = 1,
@@ -56,28 +67,49 @@ static void add_string(struct record *record, const char *text)
 
 static void add_event_list(struct record *record, const struct sampling *sampling)
 {
+	char name[sizeof(sampling->cpu.event) + sizeof(":u")];
+
+	snprintf(name, sizeof(name), "%s%s", sampling->cpu.event,
+		 sampling__includes_kernel(sampling) ? "" : ":u");
 	record__add_u32(record, 1); /* events */
 	record__add_u32(record, ATTR_SIZE);
 	describe__event(record, sampling);
 	record__add_u32(record, 1); /* IDs */
-	add_string(record, EVENT_NAME);
+	add_string(record, name);
 	record__add_u64(record, EVENT_ID);
 }
 
 static void add_capabilities(struct record *record, const struct sampling *sampling)
 {
 	char depth[24];
+	const char *pairs[][2] = {
+		{ "branches", depth },
+		{ "max_precise", sampling->cpu.max_precise },
+		{ "pmu_name", sampling->cpu.pmu_name },
+	};
+	uint32_t count = 0;
 
 	snprintf(depth, sizeof(depth), "%" PRIu64, sampling->depth);
-	record__add_u32(record, 1); /* pairs */
-	add_string(record, "branches");
-	add_string(record, depth);
+	while (count < ARRAY_SIZE(pairs) && pairs[count][1][0])
+		count++;
+	record__add_u32(record, count);
+	for (uint32_t i = 0; i < count; i++) {
+		add_string(record, pairs[i][0]);
+		add_string(record, pairs[i][1]);
+	}
+}
+
+bool describe__has_feature(const struct sampling *sampling, enum feature feature)
+{
+	return sampling->cpu.id[0] || (feature != FEATURE_CPUDESC && feature != FEATURE_CPUID);
 }
 
 bool describe__feature(struct record *record, const struct sampling *sampling, enum feature feature)
 {
 	struct utsname host;
 
+	if (!describe__has_feature(sampling, feature))
+		return false;
 	switch (feature) {
 	case FEATURE_OSRELEASE:
 		add_string(record, uname(&host) ? "" : host.release);
@@ -88,6 +120,12 @@ bool describe__feature(struct record *record, const struct sampling *sampling, e
 	case FEATURE_NRCPUS:
 		record__add_u32(record, sysconf(_SC_NPROCESSORS_CONF));
 		record__add_u32(record, sysconf(_SC_NPROCESSORS_ONLN));
+		return true;
+	case FEATURE_CPUDESC:
+		add_string(record, sampling->cpu.description);
+		return true;
+	case FEATURE_CPUID:
+		add_string(record, sampling->cpu.id);
 		return true;
 	case FEATURE_EVENT_DESC:
 		add_event_list(record, sampling);

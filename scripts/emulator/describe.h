@@ -15,6 +15,8 @@ enum feature {
 	FEATURE_OSRELEASE = 4,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
+	FEATURE_CPUDESC = 8,
+	FEATURE_CPUID = 9,
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_BRANCH_STACK = 15,
 	FEATURE_CPU_PMU_CAPS = 28,
@@ -22,6 +24,7 @@ enum feature {
 
 /* Adds ATTR_SIZE bytes to @record. */
 void describe__event(struct record *record, const struct sampling *sampling);
+bool describe__has_feature(const struct sampling *sampling, enum feature feature);
 /* Adds the contents of @feature to @record; false if it is not written here. */
 bool describe__feature(struct record *record, const struct sampling *sampling,
 		       enum feature feature);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "guest.h"
+#include "listing.h"
 #include "maps.h"
 #include "qemu.h"
 #include "recorder.h"
@@ -25,7 +26,7 @@ static struct {
 	const char *comm;
 	const char *attach; /* the shared memory, after execve */
 } options = {
-	.sampling = { .depth = 32, .period = 10007, .max_samples = UINT64_MAX },
+	.sampling = { .period = 10007, .max_samples = UINT64_MAX },
 };
 
 /* Each emulated thread is a host thread. This model avoids a call per access. */
@@ -121,6 +122,16 @@ static void watch_if_branch(struct qemu_insn *insn)
 					       keep_branch(&branch));
 }
 
+static void list_instructions(const struct qemu_block *block, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct qemu_insn *insn = qemu_plugin_tb_get_insn(block, i);
+
+		listing__add(qemu_plugin_insn_vaddr(insn), qemu_plugin_insn_data(insn),
+			     qemu_plugin_insn_size(insn), i == count - 1);
+	}
+}
+
 static void on_translate(uint64_t id, struct qemu_block *block)
 {
 	uintptr_t address = qemu_plugin_tb_vaddr(block);
@@ -131,6 +142,8 @@ static void on_translate(uint64_t id, struct qemu_block *block)
 	if (!guest.program)
 		start_program(qemu_plugin_tb_get_insn(block, 0));
 	qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, QEMU_NO_REGISTERS, (void *)address);
+	if (shared->sampling.quirks)
+		list_instructions(block, count);
 	/* Every branch ends its block. */
 	watch_if_branch(qemu_plugin_tb_get_insn(block, count - 1));
 }
@@ -158,6 +171,12 @@ static void parse_option(char *option)
 		options.sampling.period = parse_number(key, value, 1, INT64_MAX);
 	else if (!strcmp(key, "max-samples"))
 		options.sampling.max_samples = parse_number(key, value, 0, INT64_MAX);
+	else if (!strcmp(key, "cpu"))
+		sampling__set_cpu(&options.sampling, value);
+	else if (!strcmp(key, "quirk"))
+		sampling__add_quirks(&options.sampling, option);
+	else if (!strcmp(key, "branch-filter"))
+		sampling__set_filter(&options.sampling, value);
 	else if (!strcmp(key, "output"))
 		options.output = xstrdup(value);
 	else if (!strcmp(key, "stats"))
@@ -172,8 +191,10 @@ static void parse_option(char *option)
 
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
+	sampling__set_cpu(&options.sampling, "");
 	for (int i = 0; i < argc; i++)
 		parse_option(argv[i]);
+	sampling__settle(&options.sampling);
 
 	if (options.attach && !shared__attach(options.attach))
 		return 0; /* The recording is over, but the program must go on. */

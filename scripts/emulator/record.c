@@ -64,13 +64,30 @@ static void record__add_trailer(struct record *record, struct task_id task)
 	record__add_u64(record, 0);
 }
 
-void record__sample(struct record *record, struct task_id task, uint64_t ip, uint64_t nr)
+void record__sample(struct record *record, struct task_id task, uint64_t ip)
 {
 	record__start(record, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
 	record__add_u64(record, ip);
 	record__add(record, &task, sizeof(task));
 	record__add_u64(record, 0);
-	record__add_u64(record, nr);
+}
+
+void record__move_sample(struct record *record, uint64_t ip)
+{
+	memcpy(record->bytes + sizeof(record->header), &ip, sizeof(ip));
+}
+
+void record__kernel_mmap(struct record *record, uint64_t start, uint64_t size)
+{
+	const struct task_id kernel = { .pid = UINT32_MAX };
+
+	record__start(record, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
+	record__add(record, &kernel, sizeof(kernel));
+	record__add_u64(record, start);
+	record__add_u64(record, size);
+	record__add_u64(record, start); /* the address of the symbol in the name */
+	record__add_text(record, "[kernel.kallsyms]_text", 8);
+	record__add_trailer(record, kernel);
 }
 
 void record__comm(struct record *record, struct task_id task, const char *name, bool exec)

@@ -45,8 +45,10 @@ void record__add_text(struct record *record, const char *text, size_t align);
 /* Pads the record to a multiple of eight bytes. */
 void record__align(struct record *record);
 
-/* The caller adds the @nr branch entries. */
-void record__sample(struct record *record, struct task_id task, uint64_t ip, uint64_t nr);
+/* The caller adds what follows the time. */
+void record__sample(struct record *record, struct task_id task, uint64_t ip);
+void record__move_sample(struct record *record, uint64_t ip);
+void record__kernel_mmap(struct record *record, uint64_t start, uint64_t size);
 void record__comm(struct record *record, struct task_id task, const char *name, bool exec);
 void record__mmap(struct record *record, struct task_id task, const struct mapping *mapping,
 		  const char *path);

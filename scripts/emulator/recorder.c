@@ -143,6 +143,14 @@ static void recorder__leave(int shared_fd, bool stdout_taken)
 		close(STDOUT_FILENO);
 }
 
+static void report_kernel(void)
+{
+	struct record record;
+
+	record__kernel_mmap(&record, KERNEL_START, KERNEL_SIZE);
+	shared__emit(&record);
+}
+
 void recorder__start(const struct sampling *sampling, const char *output, const char *stats)
 {
 	int shared_fd = shared__create(sampling);
@@ -155,6 +163,8 @@ void recorder__start(const struct sampling *sampling, const char *output, const 
 	}
 	if (output)
 		recorder.stream = stream__open(output, &shared->sampling);
+	if (sampling__includes_kernel(sampling))
+		report_kernel();
 
 	/* If the caller ignores this signal, there is no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);

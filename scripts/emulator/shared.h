@@ -8,15 +8,8 @@
 #define EMULATOR_SHARED_H
 
 #include "ring.h"
+#include "sampling.h"
 #include "tasks.h"
-
-#define DEPTH_MAX 1024
-
-struct sampling {
-	uint64_t depth;
-	uint64_t period;
-	uint64_t max_samples;
-};
 
 struct shared {
 	char path[64]; /* opens this memory while the recorder lives */

@@ -54,7 +54,8 @@ struct stream {
 
 /* In the order of their numbers, as a file must list them. */
 static const enum feature features[] = {
-	FEATURE_BUILD_ID,   FEATURE_OSRELEASE,	  FEATURE_ARCH,		FEATURE_NRCPUS,
+	FEATURE_BUILD_ID,   FEATURE_OSRELEASE,	  FEATURE_ARCH,
+	FEATURE_NRCPUS,	    FEATURE_CPUDESC,	  FEATURE_CPUID,
 	FEATURE_EVENT_DESC, FEATURE_BRANCH_STACK, FEATURE_CPU_PMU_CAPS,
 };
 
@@ -243,14 +244,20 @@ static struct section stream__put_feature(struct stream *stream, enum feature fe
 static void stream__finish_file(struct stream *stream)
 {
 	struct section table[ARRAY_SIZE(features)];
+	enum feature present[ARRAY_SIZE(features)];
 	uint64_t data_end = stream->offset;
+	size_t count = 0;
 
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
+		if (describe__has_feature(stream->sampling, features[i]))
+			present[count++] = features[i];
+	}
 	stream->header.data.size = data_end - stream->header.data.offset;
-	stream__seek(stream, data_end + sizeof(table));
-	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
-		table[i] = stream__put_feature(stream, features[i]);
+	stream__seek(stream, data_end + count * sizeof(*table));
+	for (size_t i = 0; i < count; i++)
+		table[i] = stream__put_feature(stream, present[i]);
 	stream__seek(stream, data_end);
-	stream__put(stream, table, sizeof(table));
+	stream__put(stream, table, count * sizeof(*table));
 	stream__seek(stream, 0);
 	stream__put(stream, &stream->header, sizeof(stream->header));
 }

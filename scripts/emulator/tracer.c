@@ -2,47 +2,74 @@
 #include "tracer.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "signals.h"
 #include "util.h"
-
-#define ENTRY_MISPREDICTED 1
-#define ENTRY_PREDICTED 2
 
 void tracer__init(struct tracer *tracer, struct task *task)
 {
 	memset(tracer, 0, sizeof(*tracer));
 	tracer->task = task;
 	tracer->countdown = shared->sampling.period;
+	tracer->filter = shared->sampling.filter;
 }
 
-/* Out of line, to keep the record off the stack of the path for every branch. */
+/* Out of line, to keep the path for every branch short. */
 static __attribute__((noinline)) void tracer__sample(struct tracer *tracer, uint64_t ip)
 {
-	uint64_t nr = MIN(tracer->pushed, shared->sampling.depth);
-	struct record record;
+	struct sampler *sampler = &tracer->sampler;
 
-	tracer->countdown = shared->sampling.period;
-	if (shared->samples_due++ >= shared->sampling.max_samples)
-		return;
+	tracer->countdown = shared->sampling.period - tracer->skid;
+	if (tracer->skid) {
+		tracer->skid = 0;
+		if (sampler->holding)
+			sampler__release(sampler, ip);
+	} else if (shared->samples_due++ < shared->sampling.max_samples) {
+		tracer->skid = sampler__sample(sampler, &tracer->history, tracer->task->id, ip);
+		if (tracer->skid)
+			tracer->countdown = tracer->skid;
+	}
+}
 
-	record__sample(&record, tracer->task->id, ip, nr);
-	for (uint64_t age = 1; age <= nr; age++)
-		record__add(&record, &tracer->stack[(tracer->pushed - age) % DEPTH_MAX],
-			    sizeof(struct entry));
-	shared__emit(&record);
+void tracer__enter_kernel(struct tracer *tracer)
+{
+	if (tracer->sampler.holding)
+		sampler__release(&tracer->sampler, 0);
+}
+
+static void tracer__empty(struct tracer *tracer)
+{
+	tracer->history.pushed = 0;
+	tracer->history.overwritten = 0;
+}
+
+/* Whether @branch gets an entry. In a call stack, a return removes one. */
+static __attribute__((noinline)) bool tracer__filter(struct tracer *tracer,
+						     const struct branch *branch, uint64_t to)
+{
+	struct history *history = &tracer->history;
+	uint64_t frames = history->pushed - history->overwritten;
+
+	if (tracer->filter == FILTER_ANY_CALL)
+		return branch->kind == BRANCH_CALL;
+	if (branch->kind == BRANCH_RETURN && frames)
+		history->pushed--;
+	/* A call to the next instruction only fetches its address, and never returns. */
+	if (branch->kind != BRANCH_CALL || to == branch->next)
+		return false;
+	if (frames == shared->sampling.depth)
+		history->overwritten++;
+	return true;
 }
 
 static inline void tracer__take(struct tracer *tracer, const struct branch *branch, uint64_t to)
 {
 	bool predicted = predictor__taken(&tracer->predictor, branch, to);
+	struct history *history = &tracer->history;
 
-	tracer->stack[tracer->pushed++ % DEPTH_MAX] = (struct entry){
-		.from = branch->address,
-		.to = to,
-		.flags = predicted ? ENTRY_PREDICTED : ENTRY_MISPREDICTED,
-	};
+	if (!unlikely(tracer->filter) || tracer__filter(tracer, branch, to))
+		history->ring[history->pushed++ % DEPTH_MAX] =
+			(struct taken){ branch, to, predicted };
 	task__count_branch(tracer->task);
 	if (unlikely(!--tracer->countdown))
 		tracer__sample(tracer, to);
@@ -56,7 +83,7 @@ static inline void tracer__take(struct tracer *tracer, const struct branch *bran
 static void tracer__enter_signal(struct tracer *tracer, const struct branch *pending)
 {
 	tracer->interrupted[tracer->signals++ % TRACER_NESTED_SIGNALS] = pending;
-	tracer->pushed = 0;
+	tracer__empty(tracer);
 }
 
 void tracer__return_from_signal(struct tracer *tracer)
@@ -65,7 +92,7 @@ void tracer__return_from_signal(struct tracer *tracer)
 
 	tracer->pending = tracer->interrupted[slot];
 	tracer->interrupted[slot] = NULL;
-	tracer->pushed = 0;
+	tracer__empty(tracer);
 }
 
 /* Handles a block that no direct branch accounts for. */
@@ -82,7 +109,7 @@ static inline void tracer__arrive(struct tracer *tracer, const struct branch *br
 	if (address == branch->address && branch->kind != BRANCH_RETURN)
 		return;
 	if (branch->direct)
-		tracer->pushed = 0; /* a handler sent the thread elsewhere */
+		tracer__empty(tracer); /* a handler sent the thread elsewhere */
 	else
 		tracer__take(tracer, branch, address);
 }

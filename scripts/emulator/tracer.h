@@ -11,30 +11,29 @@
 #define EMULATOR_TRACER_H
 
 #include "predictor.h"
-#include "shared.h"
+#include "sampler.h"
 
 #define TRACER_NESTED_SIGNALS 16
-
-/* struct perf_branch_entry, with its bit fields as one word. */
-struct entry {
-	uint64_t from, to, flags;
-};
 
 struct tracer {
 	const struct branch *pending; /* has run; its outcome is not yet seen */
 	struct task *task;
 	uint64_t countdown; /* taken branches until the next sample */
-	uint64_t pushed; /* entries since the stack was last empty */
+	uint64_t skid; /* the part of the period that a held sample waits */
+	enum filter filter;
 	unsigned int signals; /* entered, less those returned from */
 	const struct branch *interrupted[TRACER_NESTED_SIGNALS];
 	struct predictor predictor;
-	struct entry stack[DEPTH_MAX];
+	struct history history;
+	struct sampler sampler;
 };
 
 /* Starts afresh, counting for @task. */
 void tracer__init(struct tracer *tracer, struct task *task);
 void tracer__enter_block(struct tracer *tracer, uint64_t address);
 void tracer__return_from_signal(struct tracer *tracer);
+/* Sends a sample that waits for its IP, since the thread may not come back. */
+void tracer__enter_kernel(struct tracer *tracer);
 
 /* @branch must stay valid for the life of the thread. */
 static inline void tracer__reach_branch(struct tracer *tracer, const struct branch *branch)

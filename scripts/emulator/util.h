@@ -11,6 +11,7 @@
 
 #define complain(format, ...) fprintf(stderr, "perf-fdo-emulate: " format "\n", ##__VA_ARGS__)
 #define die(...) (complain(__VA_ARGS__), _exit(1))
+#define bad_usage(format, ...) (complain(format "; see --help", ##__VA_ARGS__), _exit(2))
 
 /* These never return NULL. */
 void *xzalloc(size_t size);

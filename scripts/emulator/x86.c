@@ -12,6 +12,14 @@ static bool is_prefix(uint8_t byte)
 	return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof(legacy));
 }
 
+/* False if no opcode follows. */
+static bool skip_prefixes(const uint8_t **code, size_t *size)
+{
+	for (; *size && is_prefix(**code); --*size)
+		++*code;
+	return *size;
+}
+
 /* The displacement is all that follows the opcode. */
 static bool decode_direct(struct branch *branch, enum branch_kind kind, const uint8_t *operand,
 			  size_t size)
@@ -47,9 +55,7 @@ static bool decode_indirect(struct branch *branch, uint8_t modrm)
 bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code, size_t size)
 {
 	*branch = (struct branch){ .address = address, .next = address + size };
-	for (; size && is_prefix(*code); size--)
-		code++;
-	if (!size)
+	if (!skip_prefixes(&code, &size))
 		return false;
 
 	switch (code[0]) {
@@ -71,6 +77,36 @@ bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code
 		return true;
 	case 0xff:
 		return size > 1 && decode_indirect(branch, code[1]);
+	default:
+		return false;
+	}
+}
+
+/* Of the eight arithmetic operations, all but adc and sbb. */
+static bool operation_fuses(unsigned int operation)
+{
+	return operation != 2 && operation != 3;
+}
+
+bool branch__fuses_with(const uint8_t *code, size_t size)
+{
+	unsigned int extension;
+
+	if (!skip_prefixes(&code, &size) || size < 2)
+		return false;
+	extension = code[1] >> 3 & 7;
+	switch (code[0]) {
+	case 0x00 ... 0x3f:
+		return (code[0] & 7) < 6 && operation_fuses(code[0] >> 3);
+	case 0x80 ... 0x83:
+		return operation_fuses(extension);
+	case 0x84 ... 0x85: /* test */
+	case 0xa8 ... 0xa9:
+		return true;
+	case 0xf6 ... 0xf7:
+		return !extension;
+	case 0xfe ... 0xff: /* inc and dec */
+		return extension < 2;
 	default:
 		return false;
 	}

@@ -89,14 +89,16 @@ def build_id(path):
 
 
 def emulate(*command, output=None, depth=None, period=None, max_samples=None, stats=None,
-            **options):
+            cpu=None, quirks=(), branch_filter=None, **options):
     """Run a command under the branch-stack emulator, as run() does.
 
     `output` is a perf.data file to write, or "-" for a pipe-mode stream in the result's stdout.
+    `quirks` is a list of "NAME" or "NAME=PERCENT".
     """
     require(QEMU)
     flags = {"-o": output, "--depth": depth, "--period": period, "--max-samples": max_samples,
-             "--stats": stats}
+             "--stats": stats, "--cpu": cpu, "--quirk": ",".join(quirks or ()) or None,
+             "--branch-filter": branch_filter}
     args = [word for flag, value in flags.items() if value is not None for word in (flag, value)]
     options.setdefault("text", output != "-")
     return run(EMULATOR, *args, "--", *command, **options)
