@@ -28,14 +28,14 @@ class PublicRecordings(WithPerf):
     def samples_for_6_1(self, data, to):
         return self.samples(self.filter(data, "--compat=6.1", to=to))
 
-    def test_records_pass_unchanged(self):
+    def test_records_pass_unchanged_without_repairs(self):
         def body(data):
             return [item for item in stream.parse(data).records
                     if stream.type_of(item) not in (Type.BUILD_ID, Type.TRACING_DATA)]
 
         for (name, data), to in product(self.each(compressed=False), LAYOUTS):
             with self.subTest(name, to=to):
-                self.assert_same(body(self.filter(data, to=to)), body(data))
+                self.assert_same(body(self.filter(data, "--no-repair", to=to)), body(data))
 
     def test_perf_reads_the_same_samples_after_the_filter(self):
         for name, data in self.each(compressed=False):

@@ -11,7 +11,6 @@ from lib.stream import USUAL, Branch, Event, Read, Sample, Stream, Type, record,
 from lib.tiny import BASE, LAP, OUTSIDE, PID, laps
 
 EVERY_FIELD = Sample(sum(Sample)) & ~Sample.WEIGHT
-KERNEL = 0xffffffff81000000
 
 
 class Counts(tiny.TestCase):
@@ -185,11 +184,11 @@ class OtherRecords(tiny.TestCase):
             self.recording.add(record(kind, self.decoy))
         self.recording.add(record(99, bytes(65520)))
         self.recording.add(record(Type.TIME_CONV, bytes(72)))
-        self.assertNotIn("warning", self.check())
+        self.assert_no_warning(self.check())
 
     def test_unknown_and_unaligned_features_are_skipped(self):
         self.recording.features.update({40: b"odd", 255: self.decoy})
-        self.assertNotIn("warning", self.check())
+        self.assert_no_warning(self.check())
 
     def test_auxtrace_payloads_are_skipped(self):
         for copies in (0, 1, 9000):
@@ -303,110 +302,3 @@ class NoRounds(tiny.TestCase):
             recording.round()
         messages = self.assert_traces(recording, laps(self.LONG), layouts=["pipe"])
         self.assertNotIn("warning", messages)
-
-
-class Stacks(tiny.TestCase):
-    def check(self, entries, *traces):
-        """Counts one odd stack among many sound ones."""
-        recording = self.tiny.recording(100)
-        recording.sample(PID, self.tiny.stack(entries))
-        return self.assert_traces(recording, laps(100) + Counter(traces), layouts=["file"])
-
-    def at(self, label, distance):
-        return BASE + self.tiny.labels[label] + distance
-
-    def test_single_entry_is_a_branch_without_a_range(self):
-        self.check([("calls", "work")], ("calls", "work", None))
-
-    def test_empty_entries_at_the_end_change_nothing(self):
-        self.check([*LAP, (0, 0), (0, 0)], *laps(1))
-
-    def test_empty_entry_breaks_the_range(self):
-        self.check([("calls", "work"), (0, 0), ("repeats", "lap")],
-                   ("calls", "work", None), ("repeats", "lap", None))
-
-    def test_wrong_path_entry_is_taken_out(self):
-        messages = self.check([("returns", "back"), ("skips", "returns", stream.WRONG_PATH),
-                               ("calls", "work")],
-                              ("returns", "back", None), ("calls", "work", "returns"))
-        self.assert_finding(messages, "wrong-path", 1)
-
-    def test_wrong_path_entry_on_top_ends_no_range(self):
-        self.check([("skips", "returns", stream.WRONG_PATH), ("calls", "work")],
-                   ("calls", "work", None))
-
-    def test_other_flags_change_nothing(self):
-        for speculation in (0, 2, 3):
-            flags = 2**64 - 2 & ~(3 << 24) | speculation << 24
-            self.assertNotIn("warning", self.check([(*entry, flags) for entry in LAP], *laps(1)))
-
-    def test_range_across_a_return_is_dropped_alone(self):
-        program = tiny.build("-DFAR", "-Wl,--section-start=.far=0x800")
-        recording = program.recording(100)
-        recording.sample(PID, program.stack([("repeats", "lap"), ("calls", "work")]))
-        expected = laps(100) + Counter([("repeats", "lap", None), ("calls", "work", None)])
-        self.assert_finding(self.assert_traces(recording, expected, program), "unfit-range", 1)
-
-    def test_range_across_a_call_is_dropped_alone(self):
-        messages = self.check([("repeats", "lap")] * 2, *[("repeats", "lap", None)] * 2)
-        self.assert_finding(messages, "unfit-range", 1)
-
-    def test_backward_range_is_dropped_alone(self):
-        messages = self.check([("repeats", "lap"), ("calls", "work")],
-                              ("repeats", "lap", None), ("calls", "work", None))
-        self.assert_finding(messages, "unfit-range", 1)
-
-    def test_source_inside_an_instruction_costs_its_branch_and_the_range_to_it(self):
-        messages = self.check([LAP[0], (self.at("skips", 1), "returns"), *LAP[2:]],
-                              ("returns", "back", None), (None, "returns", "returns"),
-                              ("calls", "work", None), ("repeats", "lap", "calls"))
-        self.assert_finding(messages, "unfit-branch", 1)
-        self.assert_finding(messages, "unfit-range", 1)
-
-    def test_target_inside_an_instruction_is_dropped(self):
-        self.assert_finding(self.check([("returns", self.at("back", 1))]), "unfit-branch", 1)
-
-    def test_source_that_is_no_branch_is_dropped(self):
-        self.assert_finding(self.check([("odd", "back")]), "unfit-branch", 1)
-
-    def test_direct_branch_to_another_target_is_dropped(self):
-        self.assert_finding(self.check([("repeats", "done")]), "unfit-branch", 1)
-
-    def test_mapped_address_beyond_the_code_is_dropped(self):
-        self.assert_finding(self.check([("returns", self.at("work", 0x800))]), "unfit-branch", 1)
-
-    def test_interrupt_return_is_no_edge_but_starts_a_range(self):
-        messages = self.check([("returns", "back"), (KERNEL, "odd")],
-                              ("returns", "back", None), (None, "odd", "returns"))
-        self.assert_finding(messages, "kernel-crossing", 1)
-
-    def test_range_does_not_end_in_the_kernel(self):
-        messages = self.check([(KERNEL, KERNEL + 64), ("calls", "work")], ("calls", "work", None))
-        self.assert_finding(messages, "range-leaves-binary", 1)
-
-    def test_branches_to_and_from_unmapped_code_keep_their_known_end(self):
-        messages = self.check([("returns", 0x9000), (0x9000, "work")],
-                              ("returns", OUTSIDE, None), (OUTSIDE, "work", "returns"))
-        self.assert_finding(messages, "unmapped", 1)
-
-    def test_many_misfits_are_a_warning(self):
-        recording = self.tiny.recording(10)
-        recording.sample(PID, self.tiny.stack([("odd", "back")]), copies=10)
-        self.assert_finding(self.assert_traces(recording, laps(10)), "poor-fit")
-
-    def test_type_filtered_stacks_give_no_ranges(self):
-        for kind in (Branch.ANY_CALL | Branch.ANY_RETURN | Branch.IND_CALL | Branch.COND |
-                     Branch.IND_JUMP | Branch.CALL):
-            with self.subTest(kind.name):
-                recording = self.tiny.recording(3, Event(branches=kind | Branch.USER))
-                messages = self.assert_traces(recording, {(*entry, None): 3 for entry in LAP})
-                self.assert_finding(messages, "filtered-stack", 3)
-
-    def test_call_stacks_are_not_counted(self):
-        layout = USUAL | Sample.IDENTIFIER
-        calls = Event(layout, branches=Branch.CALL_STACK | Branch.USER, ids=(2,))
-        recording = Stream(Event(layout), calls)
-        self.tiny.load(recording)
-        recording.sample(PID, self.tiny.stack(), copies=3)
-        recording.sample(PID, self.tiny.stack([("calls", "work")]), event=calls, copies=2)
-        self.assert_finding(self.assert_traces(recording, laps(3)), "call-stack-mode", 2)

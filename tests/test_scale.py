@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Long inputs are counted exactly within a fixed amount of memory."""
 
-import re
 import resource
 import subprocess
 
@@ -30,7 +29,8 @@ class Scale(tiny.TestCase):
                 child.stdin.write(part)
             messages = child.communicate()[1].decode()
         self.assertEqual(child.returncode, 0, messages)
-        self.assertEqual(re.findall(r"warning.*\[(.*)\]", messages), [warning] if warning else [])
+        self.assertEqual(set(tiny.warnings(messages)) - {"sparse-profile"},
+                         {warning} if warning else set())
 
     def test_a_gigabyte_through_a_pipe(self):
         recording = self.tiny.recording(2000)

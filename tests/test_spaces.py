@@ -380,7 +380,7 @@ class Matching(tiny.TestCase):
     GONE = "/gone/elsewhere"
 
     def check(self, recording, program=None, **options):
-        self.assertNotIn("warning", self.assert_traces(recording, laps(3), program, **options))
+        self.assert_no_warning(self.assert_traces(recording, laps(3), program, **options))
 
     def with_listed_id(self, program, path=GONE, sized=True):
         recording = program.recording(path=path)

@@ -5,6 +5,7 @@
 struct fates {
 	double newest, others; /* that are no repeats */
 	double top_repeats, deep_repeats;
+	double deep_misses; /* the mispredicts of the deep repeats */
 	double exits; /* entries with a range that leads to another branch */
 };
 
@@ -24,6 +25,7 @@ static void fates__add(struct fates *fates, const struct checked_trace *trace)
 
 	if (is_repeat(trace)) {
 		*(is_newest(trace) ? &fates->top_repeats : &fates->deep_repeats) += count;
+		fates->deep_misses += is_newest(trace) ? 0 : (double)trace->mispredicts;
 		return;
 	}
 	*(is_newest(trace) ? &fates->newest : &fates->others) += count;
@@ -36,15 +38,20 @@ static double ratio(double part, double whole)
 	return part < whole ? part / whole : part > 0;
 }
 
-static u64 checked_trace__take(struct checked_trace *trace, double share)
+static u64 rounded(double number)
 {
-	u64 taken = (u64)((double)trace->count * share + 0.5);
+	return (u64)(number + 0.5);
+}
 
-	taken = min(taken, trace->count);
-	trace->mispredicts -=
-		(u64)((double)trace->mispredicts * ratio((double)taken, (double)trace->count));
+/* A copy's flags are not to be trusted, so the laps that stay get the loop's own @miss_rate. */
+static u64 checked_trace__take(struct checked_trace *trace, double share, double miss_rate)
+{
+	u64 taken = min(rounded((double)trace->count * share), trace->count);
+
 	trace->count -= taken;
-	trace->mispredicts = min(trace->mispredicts, trace->count);
+	if (taken)
+		trace->mispredicts =
+			min(trace->mispredicts, rounded((double)trace->count * miss_rate));
 	return taken;
 }
 
@@ -54,7 +61,7 @@ static u64 thin_loop(struct checked_trace *first, const struct checked_trace *pa
 {
 	double top_rate = ratio(forward->top_repeats, forward->newest);
 	double deep_rate = ratio(forward->deep_repeats, forward->deep_repeats + forward->others);
-	double deep_share, top_share, laps;
+	double deep_share, top_share, laps, miss_rate;
 	struct fates own = {};
 	u64 taken = 0;
 
@@ -65,13 +72,14 @@ static u64 thin_loop(struct checked_trace *first, const struct checked_trace *pa
 		return 0;
 
 	deep_share = ratio(deep_rate * (own.deep_repeats + own.others), own.deep_repeats);
+	miss_rate = ratio(own.deep_misses, own.deep_repeats);
 	laps = own.deep_repeats * (1 - deep_share);
 	top_share = ratio(top_rate, top_rate + (1 - top_rate) * laps / (laps + own.exits));
 
 	for (struct checked_trace *trace = first; trace < past; trace++) {
 		if (is_repeat(trace) && trace->end != OUTSIDE)
-			taken += checked_trace__take(trace,
-						     is_newest(trace) ? top_share : deep_share);
+			taken += checked_trace__take(
+				trace, is_newest(trace) ? top_share : deep_share, miss_rate);
 	}
 	return taken;
 }

@@ -9,11 +9,17 @@ struct fusion {
 	u64 compare, jump;
 };
 
+/* The target of a sound branch. */
+struct landing {
+	u64 address;
+};
+
 struct sieve {
 	checked_traces *traces;
 	const struct judge *judge;
 	struct diag *diag;
 	vec(struct fusion) fusions; /* by address */
+	vec(struct landing) landings; /* by address; only if a branch is unfit */
 	u64 total, unfit_branches, unfit_ranges;
 	bool needs_sorting;
 };
@@ -48,7 +54,7 @@ static int sieve__gather(struct sieve *sieve, const struct counts *counts, u32 b
 		if (vec__push(sieve->traces, from, to,
 			      judge__address(judge, binary, trace__end(trace)), trace->count,
 			      trace->mispredicts, trace->from != BINARY_NONE,
-			      SMALL_MARK(trace->marked_end)))
+			      .marks = SMALL_MARK(trace->marked_end)))
 			return -ENOMEM;
 		sieve->total += trace->count;
 	}
@@ -65,6 +71,7 @@ static int sieve__judge_branch(struct sieve *sieve, struct checked_trace *trace)
 		sieve->unfit_branches += trace->count;
 		sieve->needs_sorting = true;
 		trace->has_branch = false;
+		trace->is_doubtful = true;
 	}
 	if (trace->from == recorded)
 		return 0;
@@ -72,6 +79,32 @@ static int sieve__judge_branch(struct sieve *sieve, struct checked_trace *trace)
 	diag__note(sieve->diag, FINDING_FUSED_SOURCE, trace->count);
 	sieve->needs_sorting = true;
 	return vec__push(&sieve->fusions, recorded, trace->from);
+}
+
+static int landing__cmp(const void *a, const void *b)
+{
+	return cmp(((const struct landing *)a)->address, ((const struct landing *)b)->address);
+}
+
+static int sieve__list_landings(struct sieve *sieve)
+{
+	vec_for_each(trace, sieve->traces) {
+		if (trace->has_branch && vec__push(&sieve->landings, trace->to))
+			return -ENOMEM;
+	}
+	vec__sort(&sieve->landings, landing__cmp);
+	return 0;
+}
+
+/* The target of an unfit branch may be as wrong as its source. */
+static bool sieve__trusts_start(const struct sieve *sieve, const struct checked_trace *trace)
+{
+	const struct landing *landing;
+
+	if (!trace->is_doubtful)
+		return true;
+	landing = vec__floor(&sieve->landings, address, trace->to);
+	return landing && landing->address == trace->to;
 }
 
 static enum range_end range_end_of(const struct checked_trace *trace)
@@ -89,7 +122,8 @@ static void sieve__judge_range(struct sieve *sieve, struct checked_trace *trace)
 
 	if (fusion && fusion->compare == trace->end && how == END_BRANCH)
 		trace->end = fusion->jump;
-	if (judge__range(sieve->judge, trace->to, trace->end, how))
+	if (sieve__trusts_start(sieve, trace) &&
+	    judge__range(sieve->judge, trace->to, trace->end, how))
 		return;
 
 	if (how == END_TRAP)
@@ -109,6 +143,8 @@ static int sieve__judge(struct sieve *sieve)
 		if (trace->has_branch && sieve__judge_branch(sieve, trace))
 			return -ENOMEM;
 	}
+	if (sieve->unfit_branches && sieve__list_landings(sieve))
+		return -ENOMEM;
 	vec_for_each(trace, sieve->traces) {
 		if (trace->end != OUTSIDE)
 			sieve__judge_range(sieve, trace);
@@ -163,6 +199,7 @@ int find_sound_traces(checked_traces *traces, const struct counts *counts, u32 b
 	int err = sieve__gather(&sieve, counts, binary) ?: sieve__judge(&sieve);
 
 	vec__free(&sieve.fusions);
+	vec__free(&sieve.landings);
 	if (err)
 		return err;
 	sieve__tidy(&sieve);

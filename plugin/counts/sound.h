@@ -14,7 +14,10 @@ struct checked_trace {
 	u64 end; /* OUTSIDE if there is no range */
 	u64 count, mispredicts;
 	bool has_branch;
-	u8 marks; /* none are left in the end */
+
+	/* Only while it is judged. */
+	bool is_doubtful; /* its branch was unfit */
+	u8 marks;
 };
 
 /* A trace's marks in a byte. */

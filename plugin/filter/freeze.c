@@ -33,7 +33,8 @@ void freeze_watch__add(struct freeze_watch *watch, const struct sample *sample)
 	}
 
 	if (vacant)
-		*vacant = (struct watched_top){ *sample->branches, 1, sample->ip };
+		*vacant = (struct watched_top){ *sample->branches, 1, sample->ip,
+						!is_kernel_address(sample->ip) };
 	for (top = watch->tops; !vacant && top < past; top++)
 		top->count--;
 }
@@ -45,7 +46,8 @@ void freeze_watch__report(const struct freeze_watch *watch, struct diag *diag)
 		if (top->is_widespread && top->count >= MIN_STACKS &&
 		    2 * top->count >= watch->nr_stacks)
 			diag__list(diag, FINDING_NO_FREEZE,
-				   "%" PRIu64 " of %" PRIu64 " end alike at different places",
+				   "%" PRIu64 " of %" PRIu64
+				   " end alike, wherever they were sampled",
 				   top->count, watch->nr_stacks);
 	}
 }

@@ -8,6 +8,7 @@ struct quirks quirks__of(const struct event *event, const struct header *header)
 	struct cpu cpu = header__cpu(header);
 	enum branch_source source = event__branch_source(event, header, &cpu);
 	bool is_synthesised = source__is_synthesised(source);
+	bool is_known_trace = is_synthesised && source != SOURCE_TRACE;
 	u64 levels = attr->branch_sample_type & both;
 
 	/* A branch filter that names no level takes the event's. */
@@ -20,9 +21,9 @@ struct quirks quirks__of(const struct event *event, const struct header *header)
 		.has_ranges = event->stack_kind == STACK_HISTORY,
 		.is_user_only = levels == PERF_SAMPLE_BRANCH_USER,
 		.is_kernel_only = levels == PERF_SAMPLE_BRANCH_KERNEL,
-		.may_double = !is_synthesised && event->stack_kind == STACK_HISTORY,
+		.may_double = !is_known_trace && event->stack_kind == STACK_HISTORY,
 		.may_lack_sign = !is_synthesised && !cpu.is_arm,
-		.has_predictions = !is_synthesised || source == SOURCE_ARM_SPE,
+		.has_predictions = !is_known_trace || source == SOURCE_ARM_SPE,
 		.no_edge_flags =
 			BRANCH_ABORT | (is_synthesised || cpu.is_arm ? BRANCH_NOT_TAKEN : 0),
 		.always_normalise = is_synthesised || event->stack_kind != STACK_HISTORY,

@@ -13,6 +13,7 @@ struct process {
 	u32 nr_other_threads;
 	bool leader_exited;
 	bool unsettled;
+	bool has_program;
 	u64 last_seen;
 	u64 layout, layout_since; /* each change gives the mappings a new number */
 	struct maps maps;
@@ -95,6 +96,12 @@ static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
 	return NULL;
 }
 
+/* Of a process that it found running, perf may list the libraries first. */
+static bool may_be_program(const char *path)
+{
+	return *path == '/' && !ends_with(path, ".so") && !strstr(base_name(path), ".so.");
+}
+
 static int spaces__map(struct spaces *spaces, struct process *process,
 		       const struct sideband *change)
 {
@@ -110,7 +117,8 @@ static int spaces__map(struct spaces *spaces, struct process *process,
 		map.file = spaces__findnew_file(spaces, change);
 		if (!map.file)
 			return -ENOMEM;
-		map.file->recorded.mapped_first |= !process->maps.live.nr;
+		if (!process->has_program && may_be_program(change->name))
+			process->has_program = map.file->recorded.mapped_first = true;
 		/* Old kernels gave the vDSO its address for an offset. */
 		if (change->name[0] == '[')
 			map.pgoff = 0;
@@ -128,6 +136,7 @@ static int process__restart(struct process *process, const struct process *paren
 {
 	process->leader_exited = false;
 	process->nr_other_threads = 0;
+	process->has_program = parent && parent->has_program;
 	if (parent == process)
 		return 0;
 	return maps__clear(&process->maps, time) ?:

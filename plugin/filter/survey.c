@@ -43,7 +43,9 @@ void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
 	survey->nr_entries += sample->nr_branches;
 	survey->nr_ranges += stack->nr_ranges;
 	state->flags |= stack->flags;
-	if (stack->is_normalised && quirks__may_lack_freeze(&state->quirks, stack->flags))
+	/* With only the kernel's branches, a sample in user code rightly shows the way out. */
+	if (stack->is_normalised && quirks__may_lack_freeze(&state->quirks, stack->flags) &&
+	    (!state->quirks.is_kernel_only || is_kernel_address(sample->ip)))
 		freeze_watch__add(&surveyor->freeze, sample);
 }
 

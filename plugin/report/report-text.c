@@ -149,10 +149,10 @@ static void write_records(const struct report *report, FILE *out)
 	write_effect(&ranges, diag, EFFECT_GAP, "expected");
 }
 
-static void write_target(const struct report_target *target, FILE *out)
+static void write_target(const struct report *report, FILE *out)
 {
+	const struct report_target *target = report->target;
 	struct topic topic = { out, "Target" };
-	const char *last = "";
 
 	topic__add(&topic, "%s", binary__name(target->binary));
 	vec_for_each(format, &target->formats) {
@@ -160,10 +160,9 @@ static void write_target(const struct report_target *target, FILE *out)
 			topic__add(&topic, "%s: %s function%s", format->name,
 				   grouped(format->nr_functions).str, plural(format->nr_functions));
 		else
-			topic__add(&topic, "%s: impossible%s%s", format->name,
-				   strcmp(format->why_not, last) ? ": " : " too",
-				   strcmp(format->why_not, last) ? format->why_not : "");
-		last = format->why_not ?: "";
+			topic__add(&topic, "%s: impossible: %s", format->name,
+				   strcmp(format->why_not, report->reason) ? format->why_not :
+									     "see the verdict");
 	}
 
 	topic.label = "Density";
@@ -194,7 +193,7 @@ int report__write_text(const struct report *report, FILE *out)
 		write_records(report, out);
 	}
 	if (report->target->binary)
-		write_target(report->target, out);
+		write_target(report, out);
 	write_findings(report->diag, SEVERITY_NOTICE, "Notice", out);
 	write_findings(report->diag, SEVERITY_WARNING, "Warning", out);
 

@@ -195,7 +195,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 	pass->callchain = (struct callchain){ &fdo->symbolizer, &pass->spaces, &pass->kernel };
 	pass->surveyor.survey = &fdo->survey;
 	pass->surveyor.header = &pass->header;
-	pass->surveyor.takes_misses = fdo->selection.events.list.nr || !session__counts(fdo);
+	pass->surveyor.takes_misses = fdo->selection.events.list.nr;
 	pass->repairer.header = &pass->header;
 	pass->repairer.cuts_gaps = fdo->flags & PERF_FDO_CUT_GAPS;
 	pass->repairer.notes_findings = !session__counts(fdo);
@@ -249,5 +249,6 @@ int pass__run(struct pass *pass)
 	/* The samples before any damage are passed on, so those that wait are too. */
 	err = order__run(&pass->header, &ops, pass);
 	ret = stitcher__finish(&pass->stitcher);
-	return err ?: ret ?: selector__finish(&pass->selector) ?: surveyor__finish(&pass->surveyor);
+	err = err ?: ret ?: selector__finish(&pass->selector);
+	return err || !session__counts(pass->fdo) ? err : surveyor__finish(&pass->surveyor);
 }

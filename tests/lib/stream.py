@@ -21,12 +21,12 @@ Branch = IntFlag("Branch", """
     CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS""")
 
 Type = IntEnum("Type", dict(
-    MMAP=1, LOST=2, COMM=3, EXIT=4, FORK=7, SAMPLE=9, MMAP2=10, DEFERRED=22, ATTR=64,
-    TRACING_DATA=66, BUILD_ID=67, ROUND=68, AUXTRACE=71, TIME_CONV=79, FEATURE=80, COMPRESSED=81,
-    COMPRESSED2=83))
+    MMAP=1, LOST=2, COMM=3, EXIT=4, FORK=7, SAMPLE=9, MMAP2=10, LOST_SAMPLES=13, DEFERRED=22,
+    ATTR=64, TRACING_DATA=66, BUILD_ID=67, ROUND=68, AUXTRACE=71, TIME_CONV=79, FEATURE=80,
+    COMPRESSED=81, COMPRESSED2=83))
 Feature = IntEnum("Feature", dict(
-    TRACING_DATA=1, BUILD_ID=2, HOSTNAME=3, NR_CPUS=7, EVENT_DESC=12, BRANCH_STACK=15,
-    SAMPLE_TIME=21, DIR_FORMAT=24, COMPRESSED=27, END=32))
+    TRACING_DATA=1, BUILD_ID=2, HOSTNAME=3, ARCH=6, NR_CPUS=7, CPUID=9, EVENT_DESC=12,
+    BRANCH_STACK=15, SAMPLE_TIME=21, DIR_FORMAT=24, COMPRESSED=27, PMU_CAPS=31, END=32))
 
 MISC_KERNEL = 1
 MISC_USER = 2
@@ -36,7 +36,12 @@ MISC_BUILD_ID_SIZE = 1 << 15
 
 # The flags of a branch entry.
 MISPREDICTED = 1
+PREDICTED = 2
+ABORT = 8
+IRQ = 12 << 20
 WRONG_PATH = 1 << 24
+RETIRED = 2 << 24
+NOT_TAKEN = 1 << 33
 
 # The markers in a callchain.
 IN_KERNEL, IN_USER, DEFERRED = (2**64 - number for number in (128, 512, 640))
@@ -261,6 +266,12 @@ class Stream:
         self.features[Feature.BUILD_ID] = (self.features.get(Feature.BUILD_ID, b"") +
                                            build_id_record(path, build_id, sized, kind=0))
 
+    def made_on(self, cpuid=None, arch="x86_64"):
+        self.features[Feature.ARCH] = text_feature(arch)
+        if cpuid:
+            self.features[Feature.CPUID] = text_feature(cpuid)
+        return self
+
     def name_events(self, *names):
         self.features[Feature.EVENT_DESC] = _pair(len(names), self.events[0].size) + b"".join(
             event.attr() + struct.pack("<I", len(event.ids)) + text_feature(name) +
@@ -379,3 +390,13 @@ def frames_of(sample):
 
 def samples_in(data):
     return [item for item in parse(data).records if type_of(item) == Type.SAMPLE]
+
+
+def stacks_in(data):
+    """Each sample's (from, to, flags). No field before the stack may vary in size."""
+    sample_type, = struct.unpack_from("<Q", parse(data).events[0][0], 24)
+    fixed = (Sample.IDENTIFIER | Sample.IP | Sample.TID | Sample.TIME | Sample.ADDR | Sample.ID |
+             Sample.STREAM_ID | Sample.CPU | Sample.PERIOD)
+    at = 8 + 8 * (sample_type & fixed).bit_count()
+    return [list(struct.iter_unpack("<3Q", sample[at + 8:][:24 * sample[at]]))
+            for sample in samples_in(data)]

@@ -7,6 +7,7 @@ Tests read pre-aggregated BOLT profiles, which show the counts with nothing infe
 
 import atexit
 import os
+import re
 import shutil
 import struct
 import tempfile
@@ -24,6 +25,8 @@ LAYOUTS = ("file", "pipe")
 # An address in another binary, or in none.
 OUTSIDE = "outside"
 
+KERNEL = 0xffffffff81000000
+
 # The taken branches of an even lap, the newest first.
 LAP = (("returns", "back"), ("skips", "returns"), ("calls", "work"), ("repeats", "lap"))
 
@@ -32,6 +35,10 @@ def laps(count):
     """The traces of `count` samples of LAP."""
     return Counter({("returns", "back", None): count, ("skips", "returns", "returns"): count,
                     ("calls", "work", "skips"): count, ("repeats", "lap", "calls"): count})
+
+
+def warnings(messages):
+    return re.findall(r"^perf-fdo: warning: (?:.*\[([a-z-]+)\]$)?", messages, re.MULTILINE)
 
 
 class Program:
@@ -154,6 +161,10 @@ class TestCase(tools.TestCase):
     def assert_finding(self, messages, name, count=None):
         figure = "" if count is None else rf": {count:,}\b.*"
         self.assertRegex(messages, rf"{figure}\[{name}\]")
+
+    def assert_no_warning(self, messages):
+        """But that a few samples are few."""
+        self.assertEqual([name for name in warnings(messages) if name != "sparse-profile"], [])
 
     def assert_outputs(self, *names):
         self.assertEqual(sorted(os.listdir(self.out)), sorted(names))

@@ -48,7 +48,8 @@ TEST(growing_loses_and_merges_nothing)
 
 	for (u64 i = 0; i < 3 * nr_stacks; i++) {
 		for (stack.nr = 0; stack.nr < depth;)
-			push(location__of(FIRST_BINARY + i % nr_stacks, stack.nr), 7, 9, i < nr_stacks);
+			push(location__of(FIRST_BINARY + i % nr_stacks, stack.nr), 7, 9,
+			     i < nr_stacks);
 		ASSERT_EQ(0, counts__add_stack(&counts, &stack));
 	}
 

@@ -2,7 +2,8 @@
 /*
  * A loop that calls a function, with a label wherever a branch starts or lands.
  *
- * SHIFT moves the code, as a rebuild would. FAR gives work() a section of its own.
+ * SHIFT moves the code, as a rebuild would. FAR gives work() a section of its own. SPIN adds a
+ * loop of one block.
  */
 	.text
 #ifdef SHIFT
@@ -31,5 +32,17 @@ odd:	inc	%edx
 returns:
 	ret
 	.size	work, . - work
+
+#ifdef SPIN
+	.type	spin, @function
+spin:	dec	%ecx
+spins:	jnz	spin
+leaps:	jmp	lands
+	ud2
+lands:	nop
+rewinds:
+	jmp	spin
+	.size	spin, . - spin
+#endif
 
 	.section .note.GNU-stack, "", @progbits
