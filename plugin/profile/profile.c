@@ -3,7 +3,7 @@
 #include "profile/profile.h"
 
 const struct profile_format *const profile_formats[] = {
-	&llvm_format, &llvm_text_format, &bolt_format, &bolt_preagg_format, NULL,
+	&llvm_format, &llvm_text_format, &bolt_format, &bolt_preagg_format, &heatmap_format, NULL,
 };
 
 const struct profile_format *profile_format__find(const char *name)
@@ -23,7 +23,7 @@ int profile_format__check(const struct profile_format *format, const struct imag
 		return err;
 	/* Its addresses match neither its old debug information nor the input of the next
 	 * llvm-bolt. */
-	if (image__find_section(image, ".note.bolt_info"))
+	if (!format->accepts_bolted && image__find_section(image, ".note.bolt_info"))
 		return diag__fail(image->diag, EUNUSABLE,
 				  "%s has been rewritten by BOLT; "
 				  "record the binary that went into llvm-bolt",

@@ -17,6 +17,7 @@ struct profile_format {
 	const char *name;
 	const char *suffix; /* of the files in a folder of profiles */
 	bool needs_debuginfo;
+	bool accepts_bolted; /* binaries that BOLT has rewritten */
 
 	/* Says, before any sample is read, whether the binary lacks something. May be NULL. */
 	int (*check)(const struct image *image);
@@ -29,6 +30,7 @@ struct profile_format {
 };
 
 extern const struct profile_format llvm_format, llvm_text_format, bolt_format, bolt_preagg_format;
+extern const struct profile_format heatmap_format;
 
 /* Ends with NULL. */
 extern const struct profile_format *const profile_formats[];
