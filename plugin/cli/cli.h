@@ -48,5 +48,6 @@ void print_help(FILE *out);
 
 int cmd_convert(struct args *args);
 int cmd_filter(struct args *args);
+int cmd_diff(int argc, char **argv);
 
 #endif

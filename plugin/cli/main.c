@@ -58,6 +58,8 @@ int main(int argc, char **argv)
 		return 0;
 	}
 
+	if (!strcmp(argv[1], "diff"))
+		return cmd_diff(argc - 1, argv + 1);
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(argv[1], command->name))
 			return run_command(command, argc - 1, argv + 1);

@@ -1,27 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* LLVM's extensible binary sample profile: a table of sections, whose numbers are ULEB128. */
 #include "profile/llvm.h"
+#include "profile/llvm-extbinary.h"
 
-#define MAGIC 0x5350524f46343204ULL /* "SPROF42" and the format's number */
-#define VERSION 103
 #define CUTOFF_SCALE 1000000
-
-enum section_type {
-	SECTION_SUMMARY = 1,
-	SECTION_NAMES = 2,
-	SECTION_SYMBOL_LIST = 3,
-	SECTION_OFFSETS = 4,
-	SECTION_METADATA = 5,
-	SECTION_CONTEXTS = 6,
-	SECTION_PROFILES = 32,
-};
-
-#define SUMMARY_FLOW_SENSITIVE (4ULL << 32)
-#define NAMES_UNIQUE_SUFFIX (4ULL << 32)
-
-struct section_row {
-	u64 type, flags, offset, size;
-};
 
 struct function_offset {
 	const struct llvm_item *function;
@@ -137,7 +119,7 @@ static u64 put_names(struct encoder *e)
 	put(e, e->profile->tree.names.nr);
 	vec_for_each(name, &e->profile->tree.names) {
 		put_bytes(e, (*name)->str, strlen((*name)->str) + 1);
-		if (strstr((*name)->str, ".__uniq."))
+		if (strstr((*name)->str, UNIQUE_SUFFIX))
 			flags = NAMES_UNIQUE_SUFFIX;
 	}
 	return flags;
@@ -217,8 +199,8 @@ static int encode(struct encoder *e)
 		return -ENOMEM;
 	vec__sort(&e->counts, cmp_descending);
 
-	put(e, MAGIC);
-	put(e, VERSION);
+	put(e, LLVM_EXTBINARY_MAGIC);
+	put(e, LLVM_VERSION);
 	put_bytes(e, &nr_sections, sizeof(nr_sections));
 	table_offset = e->bytes.nr;
 	put_bytes(e, table, sizeof(table));
