@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <float.h>
+
 #include "compare/overlap.h"
 #include "compare/show.h"
 
@@ -11,6 +13,12 @@ struct comparison {
 	scaled whole;
 	scaled *gaps[NR_SIDES]; /* for each function, between the shares of its sites */
 };
+
+/* Rounding must not let profiles that differ pass for equal. */
+static double ratio(scaled part, scaled whole)
+{
+	return part == whole ? 1 : min((double)part / (double)whole, 1 - DBL_EPSILON);
+}
 
 static scaled comparison__common(const struct comparison *c, const u64 *weights)
 {
@@ -47,8 +55,8 @@ static void comparison__walk_sites(struct comparison *c)
 		i += in_a;
 		j += in_b;
 	}
-	overlap->of_sites = (double)common / (double)c->whole;
-	overlap->unscaled = (double)minima / (double)maxima;
+	overlap->of_sites = ratio(common, c->whole);
+	overlap->unscaled = ratio(minima, maxima);
 }
 
 static bool difference__precedes(const struct difference *a, const struct difference *b)
@@ -114,7 +122,7 @@ static void comparison__walk_functions(struct comparison *c)
 		i += in_a;
 		j += in_b;
 	}
-	c->overlap->of_functions = (double)common / (double)c->whole;
+	c->overlap->of_functions = ratio(common, c->whole);
 }
 
 int overlap__measure(struct overlap *overlap, const struct weights *a, const struct weights *b,

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "compare/fit.h"
+#include "compare/reader.h"
+#include "compare/show.h"
+#include "compare/successor.h"
+
+/* What has become of a function of the profile. */
+struct fate {
+	const struct holding *holding;
+	u64 lost;
+};
+
+struct fitting {
+	struct fit *fit;
+	struct code *code;
+	struct fate *fates; /* by the function's index */
+};
+
+static struct fate *fitting__fate(const struct fitting *f, const struct instance *instance)
+{
+	return &f->fates[instance->function->index];
+}
+
+/* clang reaches inlined lines through each name above them, so the outermost that fails counts. */
+static int fitting__judge_lines(struct fitting *f)
+{
+	const struct weights *profile = &f->fit->profile;
+	struct fate **culprits = calloc(profile->instances.nr, sizeof(struct fate *));
+
+	if (!culprits)
+		return -ENOMEM;
+	for (size_t i = 0; i < profile->instances.nr; i++) {
+		const struct instance *instance = profile->instances.at[i];
+		struct fate *fate = fitting__fate(f, instance);
+
+		if (instance->caller)
+			culprits[i] = culprits[instance->caller->index];
+		if (!culprits[i] && !fate->holding &&
+		    (!instance->caller || f->fit->inventory.shows_inlined))
+			culprits[i] = fate;
+	}
+	vec_for_each(site, &profile->sites) {
+		if (culprits[site->instance->index])
+			culprits[site->instance->index]->lost += site->weight;
+	}
+	free(culprits);
+	return 0;
+}
+
+enum end_state {
+	END_UNKNOWN, /* outside, or in a function that cannot be found */
+	END_BAD,
+	END_GOOD,
+};
+
+static enum end_state fitting__locate(const struct fitting *f, const struct instance *instance,
+				      u64 offset, struct place *place)
+{
+	const struct holding *holding = instance ? fitting__fate(f, instance)->holding : NULL;
+
+	if (instance && f->fit->profile.kind == SITES_ADDRESSES)
+		return code__locate(f->code, offset, place) ? END_GOOD : END_BAD;
+	if (!holding || !holding->address)
+		return END_UNKNOWN;
+	return code__locate(f->code, holding->address + offset, place) &&
+			routine__holds(place->routine, holding->address) ?
+		END_GOOD :
+		END_BAD;
+}
+
+/* @to is NULL if it is not known. */
+static bool can_go(const struct place *from, const struct place *to, bool may_fall_through)
+{
+	const struct insn *insn = from->insn;
+
+	if (to && may_fall_through && place__address(to) == place__address(from) + insn->size)
+		return true;
+	if (to && insn__is_direct(insn))
+		return insn->target == place__address(to);
+	return insn__is_branch(insn);
+}
+
+static bool fitting__accepts(const struct fitting *f, const struct transfer *transfer)
+{
+	const struct weights *profile = &f->fit->profile;
+	struct place from, to;
+	enum end_state source = fitting__locate(f, transfer->from, transfer->from_offset, &from);
+	enum end_state target = fitting__locate(f, transfer->to, transfer->to_offset, &to);
+
+	if (source == END_BAD || target == END_BAD)
+		return false;
+	/* Translated lines join blocks that were neighbours only in BOLT's output. */
+	if (source == END_UNKNOWN || transfer->kind != TRANSFER_BRANCH || profile->is_translated)
+		return true;
+	return can_go(&from, target == END_GOOD ? &to : NULL, profile->kind != SITES_ADDRESSES);
+}
+
+static int fitting__judge_transfers(struct fitting *f)
+{
+	bool has_names = f->fit->profile.kind != SITES_ADDRESSES;
+
+	vec_for_each(transfer, &f->fit->profile.transfers) {
+		struct fate *fate = fitting__fate(f, transfer__owner(transfer));
+
+		if ((has_names && !fate->holding) || !fitting__accepts(f, transfer))
+			fate->lost += transfer->weight;
+	}
+	return f->code->error;
+}
+
+static int misfit__cmp(const void *left, const void *right)
+{
+	const struct misfit *a = left, *b = right;
+
+	return cmp(b->weight, a->weight) ?: cmp(a->function->id, b->function->id);
+}
+
+static int fitting__list_misfits(struct fitting *f)
+{
+	struct fit *fit = f->fit;
+
+	vec_for_each(function, &fit->profile.functions) {
+		const struct fate *fate = &f->fates[(*function)->index];
+		bool is_there = fate->holding || fit->profile.kind == SITES_ADDRESSES;
+
+		if (fate->lost &&
+		    vec__push(&fit->misfits, *function, fate->lost,
+			      is_there ? MISFIT_CODE : MISFIT_GONE))
+			return -ENOMEM;
+	}
+	vec__sort(&fit->misfits, misfit__cmp);
+	return 0;
+}
+
+static int fit__judge(struct fit *fit, struct code *code)
+{
+	const struct weights *profile = &fit->profile;
+	struct fitting f = { fit, code, calloc(profile->functions.nr, sizeof(struct fate)) };
+	int err;
+
+	if (!f.fates)
+		return -ENOMEM;
+	vec_for_each(function, &profile->functions)
+		f.fates[(*function)->index].holding = inventory__find(&fit->inventory, *function);
+	err = profile->kind == SITES_LLVM ? fitting__judge_lines(&f) : fitting__judge_transfers(&f);
+	err = err ?: fitting__list_misfits(&f);
+	free(f.fates);
+	return err;
+}
+
+int fit__measure(struct fit *fit, const char *profile_path, struct analysis *analysis)
+{
+	int err;
+
+	*fit = (struct fit){};
+	err = weights__load(&fit->profile, profile_path, analysis->image->diag);
+	err = err ?: analysis__need_code(analysis);
+	err = err ?: inventory__init(&fit->inventory, &fit->profile, analysis);
+	err = err ?: fit__judge(fit, analysis->code);
+	err = err ?: fit__find_successors(fit, analysis);
+
+	vec_for_each(misfit, &fit->misfits) {
+		fit->lost += misfit->weight;
+		fit->lost_by_reason[misfit->reason] += misfit->weight;
+	}
+	return err;
+}
+
+double fit__share(const struct fit *fit)
+{
+	return share_of(fit->profile.total - fit->lost, fit->profile.total);
+}
+
+void fit__exit(struct fit *fit)
+{
+	vec__free(&fit->misfits);
+	inventory__exit(&fit->inventory);
+	weights__exit(&fit->profile);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The functions of a binary, under the names by which clang or BOLT looks for them in a profile.
+ * A zeroed inventory is empty.
+ */
+#ifndef PERF_FDO_COMPARE_INVENTORY_H
+#define PERF_FDO_COMPARE_INVENTORY_H
+
+#include "binary/analysis.h"
+#include "compare/weights.h"
+
+struct holding {
+	u64 id;
+	const char *name;
+	u64 address; /* 0 if it is only inlined, or if several functions answer to the name */
+	bool is_alias; /* a further name, which no profile of this binary would use */
+	bool is_unique; /* it has a unique suffix, though ->name may lack it */
+};
+
+typedef vec(struct holding) holdings;
+
+struct inventory {
+	const struct weights *profile;
+	holdings list; /* by id */
+	bool shows_inlined; /* whether all of the binary's DWARF could be read */
+	struct arena arena;
+};
+
+/*
+ * @analysis must have its code. Fails with -EUNUSABLE if the binary is stripped.
+ * inventory__exit() is due even after a failure.
+ */
+int inventory__init(struct inventory *inventory, const struct weights *profile,
+		    struct analysis *analysis);
+void inventory__exit(struct inventory *inventory);
+
+/* What the profile's consumer would match with @function, or NULL. */
+const struct holding *inventory__find(const struct inventory *inventory,
+				      const struct profiled *function);
+
+/* For LLVM profiles: the same for the name of a symbol or a DWARF function. */
+const struct holding *inventory__find_source(const struct inventory *inventory, const char *name);
+
+#endif
