@@ -243,6 +243,7 @@ class Formats(DiffCase):
         result = self.diff(FDATA, FDATA.replace("work/1 2", "work/1 3"))
         self.assertEqual((result["overlap"], result["function_overlap"]), (.4, 1))
         self.assert_same(FDATA, "boltedcollection\n" + FDATA + "4 main 8 3 [unknown] 10 99\n")
+        self.assert_same(FDATA, FDATA.replace("work/1", "work/src/work.c/1"))
         escaped = self.diff("1 a\\ b\\\\ 0 1 c 0 0 1\n", FDATA)
         self.assertEqual(escaped["differences"][0]["name"], "a b\\")
 

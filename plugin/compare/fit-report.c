@@ -16,7 +16,7 @@ static const struct {
 	[MISFIT_RENAMED] = { "renamed", "probably now " },
 	[MISFIT_SIGNATURE] = { "signature", "its signature changed" },
 	[MISFIT_UNIQUE_PATH] = { "unique_path", "its .__uniq. changed",
-				 "as a .__uniq. number follows the path given to the compiler;\n" INDENT
+				 "as a .__uniq. number is a hash of the source's path;\n" INDENT
 				 "use the old path, or map to it with -ffile-prefix-map=NEW=OLD" },
 	[MISFIT_UNIQUE_OPTION] = { "unique_option", "unique in one build",
 				   "as only one build has -funique-internal-linkage-names;\n" INDENT

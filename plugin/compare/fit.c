@@ -153,7 +153,7 @@ int fit__measure(struct fit *fit, const char *profile_path, struct analysis *ana
 	int err;
 
 	*fit = (struct fit){};
-	err = weights__load(&fit->profile, profile_path, analysis->image->diag);
+	err = weights__load(&fit->profile, profile_path, NAMES_AS_WRITTEN, analysis->image->diag);
 	err = err ?: analysis__need_code(analysis);
 	err = err ?: inventory__init(&fit->inventory, &fit->profile, analysis);
 	err = err ?: fit__judge(fit, analysis->code);

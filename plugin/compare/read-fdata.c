@@ -61,6 +61,17 @@ static bool parse_line(struct fdata_line *line, struct cursor c, bool is_sample)
 	return scan__is_done(&c);
 }
 
+/* A translated profile has "name/file/N" where others have "name/N". */
+static size_t drop_file(char *name, size_t len)
+{
+	char *first = memchr(name, '/', len), *last = memrchr(name, '/', len);
+
+	if (first == last)
+		return len;
+	memmove(first, last, name + len - last);
+	return len - (last - first);
+}
+
 static int resolve(struct parser *p, struct fdata_place place, const struct instance **instance,
 		   u64 *offset)
 {
@@ -72,6 +83,8 @@ static int resolve(struct parser *p, struct fdata_place place, const struct inst
 		if (vec__push(&p->name, (char)cursor__u8(&place.name)))
 			return -ENOMEM;
 	}
+	if (p->name.nr && p->reading->naming == NAMES_COMPARABLE)
+		p->name.nr = drop_file(p->name.at, p->name.nr);
 	*offset = place.offset;
 	return weights__plain_instance(p->reading->weights, p->name.at, p->name.nr, instance);
 }

@@ -8,6 +8,7 @@
 
 #define MAX_SECTIONS 64
 #define MAX_ZLIB_RATIO 1032
+#define CUT_SHORT "it ends within a record"
 
 struct context {
 	struct profiled *function;
@@ -26,26 +27,25 @@ struct decoder {
 	u64 packed_at; /* the offset of that section in the file, or 0 */
 };
 
-static int damage_at(struct decoder *d, u64 offset, const char *fault)
+static void describe_damage(struct decoder *d, u64 offset, const char *fault)
 {
 	char section[64] = "";
 
 	if (d->packed_at)
 		append(section, sizeof(section), " of the compressed section at %#" PRIx64,
 		       d->packed_at);
-	return diag__fail(d->reading->diag, EBADMSG, "%s is damaged at offset %#" PRIx64 "%s: %s",
-			  d->weights->path, offset, section, fault);
+	diag__set_error(d->reading->diag, "%s is damaged at offset %#" PRIx64 "%s: %s",
+			d->weights->path, offset, section, fault);
 }
 
+#define damage_at(d, offset, fault) (describe_damage(d, offset, fault), -EBADMSG)
+
 /* An overrun gives zeros, which may look like another fault. */
-static int damage(struct decoder *d, const char *fault)
-{
-	return damage_at(d, d->end - d->c.left, d->c.overrun ? "it ends within a record" : fault);
-}
+#define damage(d, fault) damage_at(d, (d)->end - (d)->c.left, (d)->c.overrun ? CUT_SHORT : (fault))
 
 static int check_overrun(struct decoder *d)
 {
-	return d->c.overrun ? damage(d, NULL) : 0;
+	return d->c.overrun ? damage_at(d, d->end, CUT_SHORT) : 0;
 }
 
 /* Each entry takes a byte at least, so no loop runs longer than the input lasts. */
@@ -159,10 +159,11 @@ static int read_line(struct decoder *d, const struct instance *instance)
 	int err = take_length(d, &nr) ?: llvm__add_line(d->weights, instance, position, count);
 
 	while (!err && nr--) {
-		struct profiled *callee = NULL;
+		struct profiled *callee;
 
-		err = take_name(d, &callee) ?:
-					      llvm__add_call(d->weights, instance, position, callee);
+		err = take_name(d, &callee);
+		if (!err)
+			err = llvm__add_call(d->weights, instance, position, callee);
 		skip_numbers(d, 1); /* how often */
 	}
 	return err;
@@ -196,11 +197,13 @@ static int read_body(struct decoder *d, const struct instance *instance, int dep
 	while (!err && nr--) {
 		struct llvm_position position = take_position(d);
 		const struct instance *inlined;
-		struct profiled *callee = NULL;
+		struct profiled *callee;
 
-		err = take_name(d, &callee)						    ?:
-			llvm__add_inlined(d->weights, instance, position, callee, &inlined) ?:
-			read_body(d, inlined, depth + 1);
+		err = take_name(d, &callee);
+		if (!err)
+			err = llvm__add_inlined(d->weights, instance, position, callee, &inlined);
+		if (!err)
+			err = read_body(d, inlined, depth + 1);
 	}
 	return !err && d->has_vtables ? skip_vtables(d) : err;
 }
@@ -232,9 +235,12 @@ static int read_functions(struct decoder *d)
 		struct context context = {};
 
 		skip_numbers(d, 1); /* the head count */
-		err = take_context(d, &context) ?:
-			weights__instance(d->weights, context.function, NULL, context.key, &instance) ?:
-			read_body(d, instance, 0);
+		err = take_context(d, &context);
+		if (!err)
+			err = weights__instance(d->weights, context.function, NULL, context.key,
+						&instance);
+		if (!err)
+			err = read_body(d, instance, 0);
 	}
 	return err;
 }
@@ -309,7 +315,7 @@ static int read_section(struct decoder *d, const struct section_row *row)
 
 static int read_sections(struct decoder *d)
 {
-	struct section_row table[MAX_SECTIONS];
+	struct section_row table[MAX_SECTIONS] = {};
 	u64 nr = cursor__u64(&d->c);
 	int err;
 

@@ -80,10 +80,11 @@ static int parse_header(struct parser *p, struct cursor line)
 	}
 	if (!err)
 		err = find_function(p, name, &function);
+	if (err)
+		return err;
 	p->depth = 1;
-	return err ?:
-		     weights__instance(p->weights, function, NULL, llvm_callee_key(call, function),
-				       &p->nest[0]);
+	return weights__instance(p->weights, function, NULL, llvm_callee_key(call, function),
+				 &p->nest[0]);
 }
 
 /* A name can hold colons and spaces, so a target ends at the first ":count" that ends a word. */

@@ -70,14 +70,14 @@ static int read_beyond(file_bytes *bytes, size_t enough, int fd, const char *nam
 	return 0;
 }
 
-static int weights__parse(struct weights *weights, const struct profile_reader *reader,
-			  struct cursor bytes, struct diag *diag)
+static int reading__parse(struct reading *reading, const struct profile_reader *reader)
 {
-	struct reading reading = { weights, diag, bytes };
+	struct weights *weights = reading->weights;
+	struct diag *diag = reading->diag;
 	int err;
 
 	weights->format = reader->name;
-	err = reader->read(&reading);
+	err = reader->read(reading);
 	if (err == -E2BIG)
 		return diag__fail(diag, EFBIG, "%s is too large: it has over %s entries of a kind",
 				  weights->path, grouped(MAX_PROFILE_ENTRIES).str);
@@ -94,9 +94,10 @@ static int weights__parse(struct weights *weights, const struct profile_reader *
 }
 
 /* A recording of many gigabytes is refused by its start. */
-static int weights__read(struct weights *weights, file_bytes *bytes, int fd, struct diag *diag)
+static int reading__run(struct reading *reading, file_bytes *bytes, int fd)
 {
-	const char *name = weights->path;
+	const char *name = reading->weights->path;
+	struct diag *diag = reading->diag;
 	const struct profile_reader *reader;
 	struct cursor start;
 	int err = read_beyond(bytes, PROFILE_START_SIZE, fd, name, diag);
@@ -113,19 +114,21 @@ static int weights__read(struct weights *weights, file_bytes *bytes, int fd, str
 	if (!err && bytes->nr > MAX_PROFILE_SIZE)
 		err = diag__fail(diag, EFBIG, "%s is too large: a profile may have %zu MiB", name,
 				 MAX_PROFILE_SIZE / MiB);
-	return err ?: weights__parse(weights, reader, cursor__over(bytes->at, bytes->nr), diag);
+	reading->rest = cursor__over(bytes->at, bytes->nr);
+	return err ?: reading__parse(reading, reader);
 }
 
-int weights__load(struct weights *weights, const char *path, struct diag *diag)
+int weights__load(struct weights *weights, const char *path, enum naming naming, struct diag *diag)
 {
 	bool is_stdin = !strcmp(path, "-");
 	int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC), err;
+	struct reading reading = { weights, diag, .naming = naming };
 	file_bytes bytes = {};
 
 	*weights = (struct weights){ .path = is_stdin ? "standard input" : path };
 	if (fd < 0)
 		return diag__errno(diag, "read", path);
-	err = weights__read(weights, &bytes, fd, diag);
+	err = reading__run(&reading, &bytes, fd);
 	vec__free(&bytes);
 	if (!is_stdin)
 		close(fd);

@@ -10,10 +10,16 @@
 #define MAX_PROFILE_SIZE (1024 * MiB) /* of a file, and of each section once unpacked */
 #define PROFILE_START_SIZE MiB
 
+enum naming {
+	NAMES_AS_WRITTEN,
+	NAMES_COMPARABLE, /* of a format's spellings for one function, always the same */
+};
+
 struct reading {
 	struct weights *weights;
 	struct diag *diag;
 	struct cursor rest;
+	enum naming naming;
 	u64 line; /* the number of the latest that was taken */
 };
 
@@ -34,6 +40,6 @@ extern const struct profile_reader llvm_extbinary_reader, llvm_binary_reader, ll
  * Reads and finishes a profile, which has some weight. A @path of "-" is standard input, and
  * @path must stay. weights__exit() is due even after a failure.
  */
-int weights__load(struct weights *weights, const char *path, struct diag *diag);
+int weights__load(struct weights *weights, const char *path, enum naming naming, struct diag *diag);
 
 #endif

@@ -67,6 +67,11 @@ u64 scan__last_number(struct cursor *c)
 	return value;
 }
 
+static bool is_blank(u8 byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
 static bool is_ignored(struct cursor line)
 {
 	scan__spaces(&line);
@@ -80,7 +85,7 @@ bool reading__next_line(struct reading *reading, struct cursor *line)
 		scan__accept(&reading->rest, "\n");
 		reading->line++;
 
-		while (line->left && memchr(" \t\r", line->pos[line->left - 1], 3))
+		while (line->left && is_blank(line->pos[line->left - 1]))
 			line->left--;
 		if (is_ignored(*line))
 			continue;

@@ -19,7 +19,9 @@ static int check_request(struct perf_fdo *fdo, const char *const *paths, double 
 static int check_report(struct perf_fdo *fdo, const struct report_request *report,
 			const char *const *paths)
 {
+	const char *name = strcmp(report->path, "-") ? report->path : "standard output";
 	const char *role = NULL;
+	int err;
 
 	for (const struct report_request *other = fdo->reports.at; other < report; other++) {
 		if (outfile__replaces(report->path, other->path))
@@ -31,11 +33,10 @@ static int check_report(struct perf_fdo *fdo, const struct report_request *repor
 			role = "an input";
 	}
 	if (role)
-		return diag__fail(
-			&fdo->diag, EINVAL, "%s is also %s; give each output a name of its own",
-			strcmp(report->path, "-") ? report->path : "standard output", role);
-	return session__spare_valuables(fdo, report->path) ?:
-							     outfile__check(report->path, &fdo->diag);
+		return diag__fail(&fdo->diag, EINVAL, "%s is also %s; give the report another name",
+				  name, role);
+	err = session__spare_valuables(fdo, report->path);
+	return err ?: outfile__check(report->path, &fdo->diag);
 }
 
 static int write_report(struct perf_fdo *fdo, const struct report_request *report,
@@ -60,7 +61,7 @@ static void warn_if_unlike(struct perf_fdo *fdo, const struct weights *sides, bo
 {
 	if (in_a != in_b)
 		log_line(&fdo->host, PERF_FDO_LOG_WARNING,
-			 "only %s has %s, so few sites can match; go by whole functions",
+			 "only %s has %s, so fewer sites match; go by whole functions",
 			 sides[in_b].path, trait);
 }
 
@@ -74,6 +75,8 @@ static int compare(struct perf_fdo *fdo, const struct weights *sides, double min
 	warn_if_unlike(fdo, sides, sides[0].has_probes, sides[1].has_probes, "pseudo probes");
 	warn_if_unlike(fdo, sides, sides[0].has_contexts, sides[1].has_contexts,
 		       "calling contexts");
+	warn_if_unlike(fdo, sides, sides[0].is_translated, sides[1].is_translated,
+		       "offsets translated by BOLT");
 
 	vec_for_each(report, &fdo->reports)
 		session__defer(fdo, write_report(fdo, report, &overlap, min_overlap));
@@ -99,7 +102,7 @@ enum perf_fdo_status perf_fdo__diff(struct perf_fdo *fdo, const char *path_a, co
 	vec_for_each(report, &fdo->reports)
 		err = err ?: check_report(fdo, report, paths);
 	for (int side = 0; side < NR_SIDES; side++)
-		err = err ?: weights__load(&sides[side], paths[side], &fdo->diag);
+		err = err ?: weights__load(&sides[side], paths[side], NAMES_COMPARABLE, &fdo->diag);
 	session__defer(fdo, err ?: compare(fdo, sides, min_overlap));
 
 	for (int side = 0; side < NR_SIDES; side++)
