@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Recordings from real machines, made by perf 3.2 to 6.x and by simpleperf."""
 
+import json
 import re
 import shutil
 import unittest
@@ -12,6 +13,28 @@ from lib.stream import Type
 from lib.tiny import LAYOUTS
 
 RECORDINGS = tools.TOP.parent / "shared" / "recordings"
+
+
+# The source and depth; then samples, stacks, entries and ranges; then some findings. All were
+# counted apart from perf-fdo.
+HARDWARE = {
+    "perf.data.branch-3.8": ("intel-lbr", 16, 1916, 1916, 30656, 28478,
+                             {"empty-entry": 262, "doubled-entry": 40}),
+    "perf.data.branch-4.14": ("intel-lbr", 32, 13, 13, 416, 374, {"empty-entry": 29}),
+    "perf.data.callgraph_and_branch-3.8": ("intel-lbr", 16, 1856, 1856, 29696, 27544,
+                                           {"doubled-entry": 58, "gap": 0}),
+    "perf.data.raw_callgraph_branch-3.4": ("intel-lbr", 16, 513, 513, 8208, 7680, {}),
+    "propeller_sample_1.perfdata1": ("intel-lbr", 32, 3740, 3732, 119424, 115692,
+                                     {"repeated-top": 966, "doubled-entry": 966 - 233,
+                                      "kernel-source": 5}),
+    "perf.data.branch_stack_spec": ("amd-lbrv2", 16, 8, 8, 128, 120,
+                                    {"wrong-path": 0, "no-freeze": 1}),
+    "perf.data.branch_stack_hw_index": ("arm-etm", 33, 5, 5, 116, 111, {"gap": 0}),
+    "perf-kernel.data": ("arm-etm", 64, 24, 24, 1445, 1421, {"gap": 0, "empty-entry": 0}),
+    "perf-vmlinux.data": ("arm-etm", 64, 56, 55, 1991, 1936, {"gap": 0, "empty-entry": 0}),
+    "perf_b.data": ("intel-lbr", 16, 150, 150, 2400, 2250, {}),
+    "perf_lbr.data": ("intel-lbr", 32, 19, 13, 386, 373, {"kernel-source": 1}),
+}
 
 
 @unittest.skipUnless(RECORDINGS.is_dir(), "the public recordings are absent")
@@ -36,6 +59,31 @@ class PublicRecordings(WithPerf):
         for (name, data), to in product(self.each(compressed=False), LAYOUTS):
             with self.subTest(name, to=to):
                 self.assert_same(body(self.filter(data, "--no-repair", to=to)), body(data))
+
+    def check(self, data):
+        return json.loads(self.feed("check", data, "--json", status=3).stdout)
+
+    def test_check_names_the_hardware_and_counts_its_faults(self):
+        for name, data in self.each():
+            with self.subTest(name):
+                report = self.check(data)
+                machine, = report["hardware"]
+                if name not in HARDWARE:
+                    self.assertEqual(machine["source"], "none")
+                    continue
+                found = {item["name"]: item["count"] for item in report["findings"]}
+                self.assertEqual(
+                    (machine["source"], machine["depth"], report["samples"]["total"],
+                     report["samples"]["with_branches"], report["entries"]["total"],
+                     report["ranges"]["total"], {key: found.get(key, 0) for key in HARDWARE[name][-1]}),
+                    HARDWARE[name])
+
+    def test_filter_drops_just_what_check_counts(self):
+        for name, data in self.each():
+            with self.subTest(name):
+                entries = self.check(self.filter(data))["entries"]
+                self.assertEqual((entries["total"], entries["dropped"]),
+                                 (self.check(data)["entries"]["kept"], 0))
 
     def test_perf_reads_the_same_samples_after_the_filter(self):
         for name, data in self.each(compressed=False):

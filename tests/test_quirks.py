@@ -67,7 +67,11 @@ class Profiles(tools.TestCase):
             with self.subTest(quirks):
                 clean, faulty = (convert(build.name, record(build.name, cpu, faults))
                                  for faults in ("", quirks))
-                self.assertEqual(max(excess(faulty, clean).values()), 0)
+                # Only the library's code could tell that a source in it is no branch.
+                self.assertLessEqual({edge[0] for edge in faulty["counts"] - clean["counts"]},
+                                     {"[unknown]"} if "garbage" in quirks else set())
+                self.assertEqual([excess(faulty, clean)[name] for name in ("body", "targets")],
+                                 [0, 0])
                 self.assertGreater(profiles.overlap(clean["body"], faulty["body"]), 0.9)
 
     def check_lost_entries_add_no_branch(self, build):

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/cli.h"
 
@@ -216,6 +217,8 @@ int args__parse(struct args *args, int argc, char **argv)
 				   argv[optind]);
 	if (args->formats && !args->out_dir)
 		return usage_error("--formats needs --out-dir");
+	if (args->old_profile && strcmp(argv[0], "check") && !args->report && !args->printed_report)
+		return usage_error("--profile is for check, or needs --report");
 	if (args->kallsyms && !args->folded)
 		return usage_error("--kallsyms needs --folded");
 	return 0;

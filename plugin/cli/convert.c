@@ -108,6 +108,8 @@ static int set_up_reports(struct perf_fdo *fdo, const struct args *args)
 {
 	int status = args->report ? perf_fdo__add_report(fdo, "json", args->report) : 0;
 
+	if (!status && args->old_profile)
+		status = perf_fdo__set_old_profile(fdo, args->old_profile);
 	if (!status && args->printed_report)
 		status = perf_fdo__add_report(fdo, args->printed_report, "-");
 	return status;
@@ -168,6 +170,7 @@ static int check_terminals(const struct args *args)
 	}
 	for (int i = 0; i < args->nr_inputs; i++)
 		nr_dashes += is_dash(args->inputs[i]);
+	nr_dashes += args->old_profile && is_dash(args->old_profile);
 	if (nr_dashes > 1)
 		return usage_error("standard input can be read only once");
 	if (nr_dashes && isatty(STDIN_FILENO))
@@ -223,7 +226,8 @@ static int run_without_stream(struct args *args, const char *command)
 		return usage_error(
 			"%s writes no stream; --compat, -z, --cut-gaps and --no-repair are for filter",
 			command);
-	if (!args->nr_inputs)
+	if (!args->nr_inputs &&
+	    !(args->old_profile && args->nr_binaries && args->flags & PERF_FDO_CHECK))
 		args->inputs[args->nr_inputs++] = stdin_has_recording() ? "-" : "perf.data";
 	return run(args);
 }

@@ -5,7 +5,8 @@
 /* The copy is often rounded out to whole huge pages. */
 static bool replaces(const struct map *map, const struct map *code)
 {
-	return map->start < code->end && map->start >= code->start - code->start % HUGE_PAGE_SIZE &&
+	return map->start < code->end && code->end - code->start >= HUGE_PAGE_SIZE / 2 &&
+		map->start >= code->start - code->start % HUGE_PAGE_SIZE &&
 		map->end <= round_up(code->end, HUGE_PAGE_SIZE);
 }
 

@@ -140,6 +140,9 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__select(struct perf_fdo *fdo, const c
 PERF_FDO_API enum perf_fdo_status perf_fdo__add_report(struct perf_fdo *fdo, const char *format,
 						       const char *path);
 
+/* Lets the reports say how much of this profile still fits the binary. It needs no recording. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_old_profile(struct perf_fdo *fdo, const char *path);
+
 /* Announces a recording, so that perf_fdo__start() can check it and that no output replaces it. */
 PERF_FDO_API enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, const char *path);
 

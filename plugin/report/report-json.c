@@ -165,6 +165,10 @@ int report__write_json(const struct report *report, FILE *out)
 		add_target(&json, report->target);
 	else
 		json__null(&json, json.root, "target");
+	if (report->fit)
+		fit__write_json(report->fit, &json, json.root);
+	else
+		json__null(&json, json.root, "profile");
 	add_findings(&json, report->diag);
 
 	verdict = json__object(&json, json.root, "verdict");

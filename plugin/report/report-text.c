@@ -194,6 +194,8 @@ int report__write_text(const struct report *report, FILE *out)
 	}
 	if (report->target->binary)
 		write_target(report, out);
+	if (report->fit)
+		fit__write_text(report->fit, out);
 	write_findings(report->diag, SEVERITY_NOTICE, "Notice", out);
 	write_findings(report->diag, SEVERITY_WARNING, "Warning", out);
 

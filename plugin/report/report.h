@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "binary/binaries.h"
+#include "compare/fit.h"
 #include "filter/survey.h"
 
 /* Raised only if a key goes or changes its meaning. */
@@ -46,6 +47,7 @@ struct report {
 	vec(struct report_row) rows; /* the hottest first */
 	u64 nr_branches; /* of all rows */
 	const struct report_target *target;
+	const struct fit *fit; /* of an old profile, or NULL */
 
 	enum grade grade;
 	const char *reason;

@@ -40,7 +40,7 @@ static void add_program(struct command_line *line, const struct perf_fdo *fdo)
 {
 	const struct binary *program = fdo->target.binary;
 
-	if (!program || !program->is_program)
+	if (!program || !program->is_program || !program->on_disk)
 		program = session__next_hottest(fdo, NULL, true);
 	if (program)
 		command_line__add_quoted(line, strchr(binary__name(program), '/') ? "-- " : "-- ./",
@@ -148,6 +148,12 @@ void session__advise(const struct perf_fdo *fdo, struct command_line *line)
 
 	if (fdo->profile_dir && !target && !*fdo->unusable)
 		return;
+	if (!fdo->nr_inputs && fdo->has_fit) {
+		if (has(fdo, FINDING_STALE_PROFILE))
+			advise_recording(line, fdo);
+		return;
+	}
+
 	if (!fdo->nr_inputs && target)
 		advise_rebuilding(line, target);
 	else if (fdo->survey.has_raw_trace && !fdo->survey.nr_stacks)

@@ -6,6 +6,7 @@
 #define MANY_GAPS_PERCENT 10
 #define MUCH_UNMAPPED_PERCENT 10
 #define LIBRARY_FACTOR 9 /* times the branches of the chosen binary */
+#define STALE_PERCENT 90 /* of an old profile that still fits */
 #define MAX_AUDITED 32
 
 void session__assess_recordings(struct perf_fdo *fdo)
@@ -53,11 +54,26 @@ int job__assess(struct job *job)
 	target->nr_times_needed = 1;
 	if (target->density >= ENOUGH_DENSITY)
 		return 0;
-	target->nr_times_needed += (u64)(ENOUGH_DENSITY / target->density);
+	target->nr_times_needed = (u64)(ENOUGH_DENSITY / target->density);
+	if ((double)target->nr_times_needed * target->density < ENOUGH_DENSITY)
+		target->nr_times_needed++;
 	diag__list(&fdo->diag, FINDING_SPARSE_PROFILE,
 		   "the density is %.1f, so it takes %s times as many", target->density,
 		   grouped(target->nr_times_needed).str);
 	return 0;
+}
+
+int job__fit(struct job *job)
+{
+	struct perf_fdo *fdo = job->fdo;
+	int err = job__open(job) ?: image__check_code(job->image);
+
+	err = err ?: fit__measure(&fdo->fit, fdo->old_profile_path, &job->analysis);
+	fdo->has_fit = !err;
+	if (!err && 100 * fit__share(&fdo->fit) < STALE_PERCENT)
+		diag__list(&fdo->diag, FINDING_STALE_PROFILE, "%.1f%% of it applies",
+			   100 * fit__share(&fdo->fit));
+	return err;
 }
 
 /* Another build would drown the figures of all others, so its findings are taken back. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A session that reads no recording, but compares two profiles. */
+#include <unistd.h>
+
 #include "base/outfile.h"
 #include "compare/overlap.h"
 #include "compare/reader.h"
@@ -16,27 +18,18 @@ static int check_request(struct perf_fdo *fdo, const char *const *paths, double 
 	return 0;
 }
 
-static int check_report(struct perf_fdo *fdo, const struct report_request *report,
-			const char *const *paths)
+/* Standard input may be a file, which no report must replace either. */
+static int expect_profile(struct perf_fdo *fdo, const char *path)
 {
-	const char *name = strcmp(report->path, "-") ? report->path : "standard output";
-	const char *role = NULL;
-	int err;
+	char *copy;
 
-	for (const struct report_request *other = fdo->reports.at; other < report; other++) {
-		if (outfile__replaces(report->path, other->path))
-			role = "another report";
-	}
-	for (int side = 0; side < NR_SIDES; side++) {
-		if (outfile__replaces(report->path,
-				      strcmp(paths[side], "-") ? paths[side] : "/dev/stdin"))
-			role = "an input";
-	}
-	if (role)
-		return diag__fail(&fdo->diag, EINVAL, "%s is also %s; give the report another name",
-				  name, role);
-	err = session__spare_valuables(fdo, report->path);
-	return err ?: outfile__check(report->path, &fdo->diag);
+	if (!strcmp(path, "-") && access(path = "/dev/stdin", R_OK))
+		return 0;
+	copy = strdup(path);
+	if (copy && !vec__push(&fdo->input_paths, copy))
+		return 0;
+	free(copy);
+	return -ENOMEM;
 }
 
 static int write_report(struct perf_fdo *fdo, const struct report_request *report,
@@ -99,8 +92,9 @@ enum perf_fdo_status perf_fdo__diff(struct perf_fdo *fdo, const char *path_a, co
 	fdo->step = STEP_OVER;
 
 	err = check_request(fdo, paths, min_overlap);
-	vec_for_each(report, &fdo->reports)
-		err = err ?: check_report(fdo, report, paths);
+	for (int side = 0; side < NR_SIDES; side++)
+		err = err ?: expect_profile(fdo, paths[side]);
+	err = err ?: session__check_files(fdo);
 	for (int side = 0; side < NR_SIDES; side++)
 		err = err ?: weights__load(&sides[side], paths[side], NAMES_COMPARABLE, &fdo->diag);
 	session__defer(fdo, err ?: compare(fdo, sides, min_overlap));

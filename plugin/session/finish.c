@@ -107,6 +107,20 @@ static int write_folded(struct perf_fdo *fdo)
 	return err;
 }
 
+static int fit_old_profile(struct perf_fdo *fdo)
+{
+	struct job job;
+	int err;
+
+	if (!fdo->target.binary)
+		return diag__fail(&fdo->diag, EINVAL, "name the build that %s should fit with -x",
+				  fdo->old_profile_path);
+	job__init(&job, fdo, binaries__get(&fdo->binaries, fdo->target.binary->id));
+	err = job__fit(&job);
+	job__exit(&job);
+	return err;
+}
+
 static void write_results(struct perf_fdo *fdo)
 {
 	if (fdo->selection.is_narrow && !fdo->nr_selected) {
@@ -123,15 +137,9 @@ static void write_results(struct perf_fdo *fdo)
 		object(fdo, session__explain_no_branches(fdo));
 }
 
-enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
+static void log_totals(struct perf_fdo *fdo)
 {
-	int err = session__expect(fdo, STEP_READING, __func__);
 	char selected[64] = "";
-
-	if (err)
-		return session__report(fdo, err);
-	fdo->step = STEP_OVER;
-	session__stop_prefetch(fdo);
 
 	if (fdo->selection.is_narrow)
 		append(selected, sizeof(selected), ", and selected %s",
@@ -139,7 +147,23 @@ enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
 	log_line(&fdo->host, PERF_FDO_LOG_SUMMARY, "read %s sample%s%s with %s branches",
 		 grouped(fdo->nr_samples).str, plural(fdo->nr_samples), selected,
 		 grouped(fdo->nr_branches).str);
-	write_results(fdo);
+}
+
+enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
+{
+	int err = session__expect(fdo, STEP_READING, __func__);
+
+	if (err)
+		return session__report(fdo, err);
+	fdo->step = STEP_OVER;
+	session__stop_prefetch(fdo);
+
+	if (fdo->nr_inputs || !fdo->old_profile_path) {
+		log_totals(fdo);
+		write_results(fdo);
+	}
+	if (fdo->old_profile_path && (fdo->target.binary || !fdo->deferred))
+		session__defer(fdo, fit_old_profile(fdo));
 	log_findings(&fdo->host, &fdo->diag);
 	if (!fdo->deferred)
 		session__defer(fdo, session__check_strict(fdo));

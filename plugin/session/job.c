@@ -27,23 +27,30 @@ static int job__fail_for_good(struct job *job, int err)
 	return err;
 }
 
-static int job__prepare(struct job *job, const struct profile_format *format)
+int job__open(struct job *job)
 {
-	struct perf_fdo *fdo = job->fdo;
+	struct diag *diag = &job->fdo->diag;
 	int err;
 
 	if (job->error)
-		return diag__fail(&fdo->diag, -job->error, "%s", job->why);
+		return diag__fail(diag, -job->error, "%s", job->why);
+	err = job->image ? 0 : binary__open(job->binary, &job->image, diag);
+	job->analysis.image = job->image;
+	return err ? job__fail_for_good(job, err) : 0;
+}
 
-	err = job->image ? 0 : binary__open(job->binary, &job->image, &fdo->diag);
+static int job__prepare(struct job *job, const struct profile_format *format)
+{
+	struct perf_fdo *fdo = job->fdo;
+	int err = job__open(job);
+
 	if (err)
-		return job__fail_for_good(job, err);
+		return err;
 	err = profile_format__check(format, job->image);
 	if (err || job->is_checked)
 		return err;
 
 	job->is_checked = true;
-	job->analysis.image = job->image;
 	err = analysis__need_code(&job->analysis) ?:
 		checked__init(&job->source.checked, &fdo->counts, job->binary->id,
 			      job->analysis.code);

@@ -19,6 +19,9 @@ struct job {
 void job__init(struct job *job, struct perf_fdo *fdo, struct binary *binary);
 void job__exit(struct job *job);
 
+/* Sets ->image. The two below do so by themselves. */
+int job__open(struct job *job);
+
 /* Both return the number of functions in the profile. This one keeps nothing else of it. */
 long job__try(struct job *job, const struct profile_format *format);
 
@@ -28,5 +31,8 @@ long job__write(struct job *job, const struct profile_format *format, const char
 
 /* Fills in the session's target, once a format has been tried, and warns of what is wrong. */
 int job__assess(struct job *job);
+
+/* Measures how the session's old profile fits the binary. */
+int job__fit(struct job *job);
 
 #endif

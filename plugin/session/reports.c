@@ -49,7 +49,8 @@ static void report__grade(struct report *report, const struct perf_fdo *fdo)
 		report->reason = fdo->unusable;
 	} else if (diag__first_warning(&fdo->diag)) {
 		report->grade = GRADE_POOR;
-		report->reason = "a profile can be made, but mind the warnings";
+		report->reason = fdo->nr_inputs ? "a profile can be made, but mind the warnings" :
+						  "the profile is stale";
 	} else {
 		report->reason = fdo->nr_inputs ? "this recording makes a sound profile" :
 						  "the profile fits this build";
@@ -80,6 +81,7 @@ void session__write_reports(struct perf_fdo *fdo)
 		.nr_samples = fdo->nr_samples,
 		.nr_selected = fdo->nr_selected,
 		.target = &fdo->target,
+		.fit = fdo->has_fit ? &fdo->fit : NULL,
 	};
 	int err;
 

@@ -43,7 +43,7 @@ struct perf_fdo {
 	char *profile_dir;
 	vec(const struct profile_format *) dir_formats;
 	vec(struct report_request) reports;
-	char *folded_path, *kallsyms_path;
+	char *folded_path, *kallsyms_path, *old_profile_path;
 	struct stream_request stream;
 	struct selection selection;
 	vec(char *) input_paths;
@@ -61,6 +61,8 @@ struct perf_fdo {
 	struct selection_tally tally;
 	struct survey survey;
 	struct report_target target;
+	struct fit fit; /* of the old profile */
+	bool has_fit;
 	bool has_other_build; /* the target is not the build that was recorded */
 
 	struct prefetch *prefetch;
@@ -102,6 +104,9 @@ void session__defer(struct perf_fdo *fdo, int err);
 
 /* Fails with -EINVAL unless the session is at @step. */
 int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller);
+
+/* Fails unless each output can be written, and would replace no other file of the session. */
+int session__check_files(struct perf_fdo *fdo);
 
 /* Fails with -EINVAL if the output @path would replace a binary, or a profile a recording. */
 int session__spare_valuables(struct perf_fdo *fdo, const char *path);

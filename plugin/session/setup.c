@@ -51,6 +51,8 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 	free(fdo->stream.path);
 	free(fdo->folded_path);
 	free(fdo->kallsyms_path);
+	fit__exit(&fdo->fit);
+	free(fdo->old_profile_path);
 	vec_for_each(format, &fdo->target.formats)
 		free(format->why_not);
 	vec__free(&fdo->target.formats);
@@ -275,6 +277,11 @@ enum perf_fdo_status perf_fdo__set_folded(struct perf_fdo *fdo, const char *path
 enum perf_fdo_status perf_fdo__set_kallsyms(struct perf_fdo *fdo, const char *path)
 {
 	return session__report(fdo, keep_path(fdo, &fdo->kallsyms_path, path, __func__));
+}
+
+enum perf_fdo_status perf_fdo__set_old_profile(struct perf_fdo *fdo, const char *path)
+{
+	return session__report(fdo, keep_path(fdo, &fdo->old_profile_path, path, __func__));
 }
 
 enum perf_fdo_status perf_fdo__select(struct perf_fdo *fdo, const char *key, const char *value)

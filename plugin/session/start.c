@@ -53,12 +53,13 @@ static int check_output(struct perf_fdo *fdo, const char *path)
 	}
 	err = err ?: refuse_clash(fdo, path, fdo->folded_path, "where the folded stacks go");
 	err = err ?: refuse_clash(fdo, path, fdo->kallsyms_path, "an input");
+	err = err ?: refuse_clash(fdo, path, fdo->old_profile_path, "an input");
 	if (!err)
 		err = session__spare_valuables(fdo, path);
 	return err ?: outfile__check(path, &fdo->diag);
 }
 
-static int check_files(struct perf_fdo *fdo)
+int session__check_files(struct perf_fdo *fdo)
 {
 	int err = 0;
 
@@ -125,7 +126,7 @@ enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 	bool goes_on;
 
 	if (!err)
-		err = check_stream(fdo) ?: check_files(fdo);
+		err = check_stream(fdo) ?: session__check_files(fdo);
 	if (err)
 		return session__report(fdo, err);
 	if (fdo->binaries.nr_named && (fdo->profiles.nr || !fdo->profile_dir))
