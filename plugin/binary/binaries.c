@@ -5,6 +5,12 @@
 
 #define DELETED " (deleted)"
 
+static const struct spot binary_spots[] = {
+	{ IN_ROOTS, "{dir}/{name}" }, { IN_PERF_CACHE, "elf" },
+	{ IN_PERF_CACHE, "vdso" },    { IN_DEBUG_DIRS, "/.build-id/{id}" },
+	{ ON_SERVERS, "executable" }, {},
+};
+
 static int binary__cmp(const void *left, const void *right)
 {
 	const struct binary *a = left, *b = right;
@@ -36,6 +42,7 @@ static int binaries__add(struct binaries *binaries, struct binary *new, struct b
 	}
 	*binary = *new;
 	*new = (struct binary){};
+	binary->owner = binaries;
 	binary->id = FIRST_BINARY + binaries->list.nr - 1;
 	binary->wanted = binary->named || binaries->wanted == WANT_ALL ||
 		(binaries->wanted == WANT_PROGRAMS && binary->is_program);
@@ -46,51 +53,134 @@ static int binaries__add(struct binaries *binaries, struct binary *new, struct b
 static void binary__exit(struct binary *binary)
 {
 	image__close(binary->named);
+	image__close(binary->held);
+	free(binary->recorded_path);
 	free(binary->path);
+}
+
+static void binary__set_container(struct binary *binary, struct container *container)
+{
+	if (!container || binary->container)
+		return;
+	binary->container = container;
+	container->in_use = true;
+}
+
+/* If @path is /proc/PID/root/NAME, gives the container and /NAME. */
+static struct container *binaries__enter_by_path(struct binaries *binaries, const char *path,
+						 const char **inside)
+{
+	const char *number = path_below(path, "/proc");
+	unsigned long pid;
+	char *rest;
+
+	if (number == path)
+		return NULL;
+	pid = strtoul(number + 1, &rest, 10);
+	*inside = path_below(rest, "/root");
+	return *inside == rest ? NULL : containers__enter(&binaries->search.containers, pid);
+}
+
+static int binary__open_named(struct binary *binary, const char *path, struct container *container,
+			      const char *inside, struct diag *diag)
+{
+	int fd = container ? container__open(container, inside) : -1;
+	int err = fd < 0 ? image__open(&binary->named, path, diag) :
+			   image__adopt(&binary->named, fd, path, diag);
+
+	if (err)
+		return err;
+	binary->named->container = container;
+	binary->build_id = binary->named->build_id;
+	binary->is_program = binary->named->is_program;
+	binary->path = container ? strdup(inside) : realpath(path, NULL) ?: strdup(path);
+	return binary->path ? 0 : -ENOMEM;
 }
 
 int binaries__add_named(struct binaries *binaries, const char *path)
 {
-	struct binary new = { .on_disk = true }, *binary;
-	int err = image__open(&new.named, path, binaries->diag);
+	struct binary new = { .on_disk = true }, *binary = NULL;
+	const char *inside = NULL;
+	struct container *container = binaries__enter_by_path(binaries, path, &inside);
+	int err = binary__open_named(&new, path, container, inside, binaries->diag);
 
-	if (err)
-		return err;
-	new.build_id = new.named->build_id;
-	new.is_program = new.named->is_program;
-	new.path = realpath(path, NULL) ?: strdup(path);
-	if (!new.path)
-		err = -ENOMEM;
-	else if (!binaries__find(binaries, &new))
+	if (!err && !binaries__find(binaries, &new))
 		err = binaries__add(binaries, &new, &binary);
+	if (binary) {
+		binary->named->binary = binary;
+		binary__set_container(binary, container);
+	}
 	binaries->nr_named = binaries->list.nr;
+	containers__leave(&binaries->search.containers, container);
 	binary__exit(&new);
 	return err;
 }
 
-/* Opens what lies at a recorded path, if anything does that can vouch for the recorded file. */
+static const char *judge_binary(const struct lookup *lookup, struct image *candidate)
+{
+	const struct build_id *id = lookup->ctx;
+
+	if (id && build_id__cmp(id, &candidate->build_id))
+		return "another build";
+	return image__is_debug_file(candidate) ? "a debug file" : NULL;
+}
+
+/* A search for this very build. */
+static struct lookup binary__lookup(const struct binary *binary, struct diag *diag)
+{
+	const struct build_id *id = &binary->build_id;
+	struct lookup lookup = {
+		.search = &binary->owner->search,
+		.container = binary->container,
+		.diag = diag,
+		.judge = judge_binary,
+		.ctx = (void *)id,
+	};
+
+	if (build_id__known(id))
+		lookup.id = cursor__over(id->bytes, strlen(build_id__text(id).str) / 2);
+	lookup__add_home(&lookup, binary->path);
+	return lookup;
+}
+
+/* A mount namespace of its own leaves most files of a process where they are. */
+static bool binary__is_at_home(const struct binary *binary, const struct image *image)
+{
+	struct stat found, home;
+
+	return !fstat(image->fd, &found) && !stat(binary->path, &home) &&
+		is_same_file(&found, &home);
+}
+
+/* Opens what can vouch for a recorded file, if anything here does. */
 static int binary__look_on_disk(struct binary *binary, struct image **image, struct diag *diag)
 {
+	struct lookup lookup;
 	char *resolved;
 	int err;
 
-	if (binary->path[0] != '/')
-		return 0;
 	/* What lies at a deleted file's path is its successor. */
-	if (ends_with(binary->path, DELETED)) {
+	if (binary->path[0] == '/' && ends_with(binary->path, DELETED)) {
 		binary->path[strlen(binary->path) - strlen(DELETED)] = '\0';
 		if (!binary->id_was_recorded)
 			return 0;
 	}
 
-	err = image__open(image, binary->path, diag);
-	if (err)
-		return err == -ENOMEM ? err : 0;
+	lookup = binary__lookup(binary, diag);
+	lookup.offline = true;
 	if (!binary->id_was_recorded)
-		binary->build_id = (*image)->build_id;
-	binary->on_disk = !build_id__cmp(&binary->build_id, &(*image)->build_id);
+		lookup.ctx = NULL;
+	err = lookup__run(&lookup, binary_spots, image);
+	lookup__exit(&lookup);
+	if (err || !*image)
+		return err;
+	binary->build_id = (*image)->build_id;
 	binary->is_program = (*image)->is_program;
+	binary->on_disk = true;
+	if (!binary__is_at_home(binary, *image))
+		return 0;
 
+	(*image)->container = NULL;
 	resolved = realpath(binary->path, NULL);
 	if (resolved) {
 		free(binary->path);
@@ -141,9 +231,38 @@ static int binaries__findnew(struct binaries *binaries, struct binary *new,
 		binary->path = new->path;
 		binary->on_disk = true;
 		new->path = NULL;
+	} else if (binary->named && !binary->recorded_path) {
+		binary->recorded_path = new->path;
+		new->path = NULL;
 	}
 	*result = binary;
 	return 0;
+}
+
+/* The number may be another process's by now. Only a build ID or its maps can tell. */
+static struct container *binaries__enter(struct binaries *binaries,
+					 const struct recorded_file *file)
+{
+	struct containers *containers = &binaries->search.containers;
+	struct container *container = containers__enter(containers, file->pid);
+
+	if (!container || build_id__known(&file->build_id) ||
+	    process_maps_file(file->pid, file->path))
+		return container;
+	containers__leave(containers, container);
+	return NULL;
+}
+
+/* Takes *@image, which is in @container, if a profile may need it after the container's end. */
+static void binary__hold(struct binary *binary, struct container *container, struct image **image)
+{
+	binary__set_container(binary, container);
+	if (binary->named || binary->held || !binary->wanted || binary->container != container ||
+	    !containers__reserve_file(&binary->owner->search.containers))
+		return;
+	binary->held = *image;
+	binary->held->diag = binary->owner->diag;
+	*image = NULL;
 }
 
 int binaries__identify(struct binaries *binaries, const struct recorded_file *file,
@@ -154,36 +273,66 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 		.path = strdup(file->path),
 		.id_was_recorded = build_id__known(&file->build_id),
 		.is_program = file->mapped_first && file->path[0] == '/',
+		.owner = binaries,
 	};
+	struct container *container;
 	struct image *image = NULL;
 	struct diag ignored;
 	int err;
 
 	if (!new.path)
 		return -ENOMEM;
-	err = binary__look_on_disk(&new, &image, &ignored) ?:
-		binaries__findnew(binaries, &new, image, result);
+	new.container = container = binaries__enter(binaries, file);
+	err = binary__look_on_disk(&new, &image, &ignored);
+	new.container = NULL;
+	if (!err)
+		err = binaries__findnew(binaries, &new, image, result);
+	if (!err && image && image->container)
+		binary__hold(*result, container, &image);
 	image__close(image);
+	containers__leave(&binaries->search.containers, container);
 	binary__exit(&new);
+	return err;
+}
+
+static int binary__find(const struct binary *binary, struct image **image, struct diag *diag)
+{
+	struct lookup lookup = binary__lookup(binary, diag);
+	bool has_changed = false;
+	int err = 0;
+
+	if (binary->on_disk || binary->id_was_recorded)
+		err = lookup__run(&lookup, binary_spots, image);
+	if (!err && !*image) {
+		struct image *successor = NULL;
+
+		has_changed =
+			binary->path[0] == '/' && !image__open(&successor, binary->path, diag);
+		image__close(successor);
+		err = diag__fail(
+			diag, EUNUSABLE, "%s %s; name a copy of the recorded build (ID %s) with -x",
+			binary->path,
+			has_changed ? "has changed since it was recorded" : "cannot be read",
+			build_id__text(&binary->build_id).str);
+		lookup__describe(&lookup, false, diag->error, sizeof(diag->error));
+	}
+	lookup__exit(&lookup);
 	return err;
 }
 
 int binary__open(const struct binary *binary, struct image **image, struct diag *diag)
 {
-	int err = binary->path[0] == '/' ? image__open(image, binary->path, diag) : -EIO;
+	const struct image *open = binary->named ?: binary->held;
+	int err;
 
-	if (err == -ENOMEM)
+	*image = NULL;
+	err = open ? image__reopen(open, image, diag) : binary__find(binary, image, diag);
+	if (err)
 		return err;
-	if (!err && binary->on_disk && !build_id__cmp(&binary->build_id, &(*image)->build_id))
-		return 0;
-	if (!err) {
-		image__close(*image);
-		*image = NULL;
-	}
-	return diag__fail(diag, EUNUSABLE,
-			  "%s %s; name a copy of the recorded build (ID %s) with -x", binary->path,
-			  err ? "cannot be read" : "has changed since it was recorded",
-			  build_id__text(&binary->build_id).str);
+	(*image)->binary = binary;
+	if (!binary->named && binary->path[0] == '/' && !binary__is_at_home(binary, *image))
+		diag__list(binary->owner->diag, FINDING_FOUND_ELSEWHERE, "%s", (*image)->path);
+	return 0;
 }
 
 static void keep(void *node)

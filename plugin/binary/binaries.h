@@ -5,13 +5,14 @@
  * A binary is its build ID, taken from the recording or else from the file on disk. One that has
  * none is its resolved path, or a named binary with the same code. If the file is gone as well, a
  * named binary may match by name alone.
+ *
+ * The file need not be at its recorded path: see binary_spots.
  */
 #ifndef PERF_FDO_BINARY_BINARIES_H
 #define PERF_FDO_BINARY_BINARIES_H
 
-#include "binary/image.h"
 #include "binary/location.h"
-#include "binary/search.h"
+#include "binary/lookup.h"
 
 /* What a recording tells of a file. */
 struct recorded_file {
@@ -26,9 +27,13 @@ struct binary {
 	struct build_id build_id;
 	char *path; /* resolved */
 	struct image *named; /* open from the start, if the user named it */
+	char *recorded_path; /* of a named one, once a recording has mapped it */
+	struct container *container; /* that it was found in, or NULL */
+	struct image *held; /* its file there, which may go with the container */
+	struct binaries *owner;
 	bool id_was_recorded;
 	bool is_program;
-	bool on_disk; /* this build is at ->path */
+	bool on_disk; /* this build was found, without asking a server */
 	bool wanted; /* its offsets are kept; otherwise only its total is */
 	u64 nr_branches; /* into it */
 };
@@ -62,7 +67,10 @@ static inline struct binary *binaries__get(const struct binaries *binaries, u32 
 	return binaries->list.at[id - FIRST_BINARY];
 }
 
-/* Opens a binary that was not named, provided that the file on disk is still that build. */
+/*
+ * Opens a new image of this very build, named or not, for the caller to close. It looks for no
+ * debug file. Only the first call for a binary can have to wait for a server. Main thread only.
+ */
 int binary__open(const struct binary *binary, struct image **image, struct diag *diag);
 
 /* As the user gave it, or as it was recorded. */

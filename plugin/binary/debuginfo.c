@@ -2,6 +2,9 @@
 #include <dwarf.h>
 
 #include "binary/debuginfo.h"
+#include "binary/split.h"
+
+#define MAX_REASON 400
 
 struct extent {
 	u64 start, end;
@@ -22,6 +25,9 @@ struct unit {
 	Dwarf_Die die;
 	enum unit_state state;
 	bool asked;
+	bool is_skeleton;
+	struct split_unit *split; /* of a skeleton that has been read */
+	char *why_bad; /* may be NULL */
 	struct lines lines;
 	vec(struct function *) functions;
 	extent_map map;
@@ -29,30 +35,48 @@ struct unit {
 
 struct debuginfo {
 	const struct image *image;
-	Dwarf *dwarf;
-	struct cursor line_section;
+	struct dwarf_sections sections, alt_sections;
+	Dwarf *dwarf, *alt;
+	struct splits splits;
 	vec(struct unit *) units;
 	extent_map map;
 	struct origins origins;
-	const char *damage; /* libdw's word on why not all units could be listed */
+
+	const struct image *damaged_file; /* if nothing at all can be read */
+	const char *damage;
 	size_t nr_bad_units;
+	bool has_unplaced_units; /* bad ones, whose addresses are unknown */
+	u64 first_unplaced; /* its offset */
+	extent_map with_lines; /* only if there are such units; its owner means nothing */
+
+	bool found_any;
+	u64 nr_lost; /* executed instructions in bad units */
+	char first_loss[MAX_REASON + 64];
 	int error;
 };
 
-/* The linker leaves discarded code at address 0 or thereabouts. */
-static int extent_map__add(extent_map *map, Dwarf_Die *die, void *owner, const struct image *image)
+static const struct range_base *unit__range_base(const struct unit *unit)
 {
-	Dwarf_Addr base, start, end;
-	ptrdiff_t next = 0;
+	static const struct range_base none;
 
-	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		const struct section *section = image__section_at(image, start);
+	return unit->split ? &unit->split->base : &none;
+}
 
-		if (section && section->is_code && start < end &&
-		    vec__push(map, start, min(end, section->address + section->size), owner))
+/* The linker leaves discarded code at address 0 or thereabouts. */
+static int extent_map__add(extent_map *map, struct die_ranges ranges, void *owner,
+			   const struct image *image)
+{
+	int ret;
+
+	while ((ret = die_ranges__next(&ranges)) > 0) {
+		const struct section *section = image__section_at(image, ranges.start);
+
+		if (section && section->is_code && ranges.start < ranges.end &&
+		    vec__push(map, ranges.start, min(ranges.end, section->address + section->size),
+			      owner))
 			return -ENOMEM;
 	}
-	return next < 0 ? -EBADMSG : 0;
+	return ret;
 }
 
 /* Units and functions both begin with their entry. Of two that claim an address, the first wins. */
@@ -60,7 +84,9 @@ static int extent__cmp(const void *left, const void *right)
 {
 	const struct extent *a = left, *b = right;
 
-	return cmp(a->start, b->start) ?: cmp(dwarf_dieoffset(a->owner), dwarf_dieoffset(b->owner));
+	if (a->start != b->start || a->owner == b->owner)
+		return cmp(a->start, b->start);
+	return cmp(dwarf_dieoffset(a->owner), dwarf_dieoffset(b->owner));
 }
 
 static void extent_map__settle(extent_map *map)
@@ -92,7 +118,8 @@ static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct im
 	struct function *function;
 	int err;
 
-	err = extent_map__add(&unit->map, die, NULL, image);
+	err = extent_map__add(&unit->map, (struct die_ranges){ die, unit__range_base(unit) }, NULL,
+			      image);
 	if (err || first == unit->map.nr)
 		return err;
 
@@ -103,6 +130,7 @@ static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct im
 	}
 	function->die = *die;
 	function->lines = &unit->lines;
+	function->range_base = unit__range_base(unit);
 
 	for (struct extent *extent = &unit->map.at[first]; extent <= vec__last(&unit->map);
 	     extent++) {
@@ -139,7 +167,7 @@ static int unit__walk(struct unit *unit, const Dwarf_Die *root, const struct ima
 
 static int unit__read_lines(struct unit *unit, const struct debuginfo *debuginfo)
 {
-	struct cursor table = debuginfo->line_section;
+	struct cursor table = debuginfo->sections.bytes[DWARF_LINE];
 	Dwarf_Attribute attr;
 	Dwarf_Word offset;
 
@@ -149,23 +177,32 @@ static int unit__read_lines(struct unit *unit, const struct debuginfo *debuginfo
 	return lines__load(&unit->lines, table, debuginfo->image);
 }
 
-static int unit__read_more(struct unit *unit, const struct debuginfo *debuginfo)
+static int unit__open_split(struct unit *unit, struct debuginfo *debuginfo)
 {
-	Dwarf_Die root = unit->die, split;
-	u8 type;
+	char why[MAX_REASON] = "";
 	int err;
 
-	if (dwarf_cu_info(root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
-		return -EBADMSG;
-	if (type == DW_UT_skeleton)
-		root = split;
-	if (!root.addr)
-		return -EBADMSG;
+	unit->split = calloc(1, sizeof(*unit->split));
+	if (!unit->split)
+		return -ENOMEM;
+	err = splits__open_unit(&debuginfo->splits, &unit->die, unit->split, why, sizeof(why));
+	if (err)
+		unit->why_bad = strdup(why);
+	return err;
+}
 
-	err = unit->state == UNIT_UNREAD ? unit__read_lines(unit, debuginfo) : 0;
+static int unit__read_more(struct unit *unit, struct debuginfo *debuginfo)
+{
+	int err = 0;
+
+	if (unit->state == UNIT_UNREAD && unit->is_skeleton)
+		err = unit__open_split(unit, debuginfo);
+	if (unit->state == UNIT_UNREAD && !err)
+		err = unit__read_lines(unit, debuginfo);
 	unit->state++;
 	if (!err)
-		err = unit__walk(unit, &root, debuginfo->image);
+		err = unit__walk(unit, unit->split ? &unit->split->root : &unit->die,
+				 debuginfo->image);
 	if (!err)
 		extent_map__settle(&unit->map);
 	return err;
@@ -201,11 +238,31 @@ static struct function *debuginfo__find(struct debuginfo *debuginfo, struct unit
 struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address)
 {
 	struct unit *unit = extent_map__find(&debuginfo->map, address);
+	struct function *function;
 
 	if (!unit)
 		return NULL;
 	unit->asked = true;
-	return debuginfo__find(debuginfo, unit, address);
+	function = debuginfo__find(debuginfo, unit, address);
+	debuginfo->found_any |= !!function;
+	return function;
+}
+
+void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_executed)
+{
+	struct unit *unit = extent_map__find(&debuginfo->map, address);
+
+	if (unit ? unit->state != UNIT_BAD : !extent_map__find(&debuginfo->with_lines, address)) {
+		diag__note(debuginfo->image->diag, FINDING_NO_DWARF, nr_executed);
+		return;
+	}
+	if (!debuginfo->nr_lost)
+		append(debuginfo->first_loss, sizeof(debuginfo->first_loss),
+		       "unit at offset %#" PRIx64 " of .debug_info: %s",
+		       unit ? dwarf_dieoffset(&unit->die) - dwarf_cuoffset(&unit->die) :
+			      debuginfo->first_unplaced,
+		       unit && unit->why_bad ? unit->why_bad : "it is damaged");
+	debuginfo->nr_lost += nr_executed;
 }
 
 bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address)
@@ -219,112 +276,178 @@ bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address)
 {
 	struct unit *unit = extent_map__find(&debuginfo->map, address);
 
-	if (unit)
+	if (unit && !unit->is_skeleton)
 		debuginfo__find(debuginfo, unit, address);
 	return !debuginfo->nr_bad_units;
 }
 
+/* Returns -EBADMSG unless it can tell which addresses the unit has, if any. */
+static int debuginfo__add_unit(struct debuginfo *debuginfo, u64 die_offset)
+{
+	struct unit *unit;
+	Dwarf_Die die;
+	int tag;
+
+	if (!dwarf_offdie(debuginfo->dwarf, die_offset, &die))
+		return -EBADMSG;
+	tag = dwarf_tag(&die);
+	/* What dwz moves to partial units has no addresses, and is reached by reference. */
+	if (tag == DW_TAG_partial_unit || tag == DW_TAG_type_unit)
+		return 0;
+	if (tag != DW_TAG_compile_unit && tag != DW_TAG_skeleton_unit)
+		return -EBADMSG;
+
+	unit = calloc(1, sizeof(*unit));
+	if (!unit || vec__push(&debuginfo->units, unit)) {
+		free(unit);
+		return -ENOMEM;
+	}
+	unit->die = die;
+	unit->is_skeleton = is_skeleton(&die);
+	return extent_map__add(&debuginfo->map,
+			       (struct die_ranges){ &unit->die, unit__range_base(unit) }, unit,
+			       debuginfo->image);
+}
+
+/* Code that has lines but no unit must belong to one of those that could not be placed. */
+static int debuginfo__map_lines(struct debuginfo *debuginfo)
+{
+	struct cursor section = debuginfo->sections.bytes[DWARF_LINE];
+	int err = 0;
+
+	for (; section.left && err != -ENOMEM; dwarf_take_unit(&section, NULL)) {
+		struct lines lines = {};
+
+		err = lines__load(&lines, section, debuginfo->image);
+		vec_for_each(sequence, &lines.sequences) {
+			if (vec__push(&debuginfo->with_lines, sequence->start, sequence->end,
+				      debuginfo))
+				err = -ENOMEM;
+		}
+		lines__exit(&lines);
+	}
+	extent_map__settle(&debuginfo->with_lines);
+	return err == -ENOMEM ? err : 0;
+}
+
+/*
+ * libdw gets to no unit behind one whose header it rejects, but it does step over one of an
+ * unknown version. So those are given such a version, in a copy.
+ */
+static int debuginfo__mask_bad_headers(struct debuginfo *debuginfo)
+{
+	struct cursor whole = debuginfo->sections.bytes[DWARF_INFO], rest = whole;
+	u8 *copy = NULL;
+
+	while (rest.left) {
+		Dwarf_Off offset = whole.left - rest.left, next;
+		struct cursor unit = dwarf_take_unit(&rest, NULL);
+
+		if (unit.left < sizeof(u16) ||
+		    !dwarf_next_unit(debuginfo->dwarf, offset, &next, NULL, NULL, NULL, NULL, NULL,
+				     NULL, NULL))
+			continue;
+		copy = dwarf_sections__writable(&debuginfo->sections, DWARF_INFO);
+		if (!copy)
+			return -ENOMEM;
+		memset(copy + (unit.pos - whole.pos), 0xff, sizeof(u16));
+	}
+	if (!copy)
+		return 0;
+	dwarf_view__delete(debuginfo->dwarf);
+	debuginfo->dwarf = dwarf_view__new(debuginfo->sections.bytes, debuginfo->image);
+	return debuginfo->dwarf ? 0 : -ENOMEM;
+}
+
 static int debuginfo__list_units(struct debuginfo *debuginfo)
 {
-	const struct image *image = debuginfo->image;
-	Dwarf_CU *cu = NULL;
-	Dwarf_Die die;
-	u8 type;
-	int ret;
+	u64 size = debuginfo->sections.bytes[DWARF_INFO].left;
 
-	while (!(ret = dwarf_get_units(debuginfo->dwarf, cu, &cu, NULL, &type, &die, NULL))) {
-		struct unit *unit;
-		int err;
+	for (Dwarf_Off offset = 0, next; offset < size; offset = next) {
+		size_t header_size = 0;
+		int err = -EBADMSG;
 
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
-			continue;
-		unit = calloc(1, sizeof(*unit));
-		if (!unit || vec__push(&debuginfo->units, unit)) {
-			free(unit);
-			return -ENOMEM;
+		if (dwarf_next_unit(debuginfo->dwarf, offset, &next, &header_size, NULL, NULL, NULL,
+				    NULL, NULL, NULL) ||
+		    next <= offset)
+			next = size;
+		else
+			err = debuginfo__add_unit(debuginfo, offset + header_size);
+		if (err == -ENOMEM)
+			return err;
+		if ((err || next > size) && !debuginfo->has_unplaced_units) {
+			debuginfo->has_unplaced_units = true;
+			debuginfo->first_unplaced = offset;
 		}
-		unit->die = die;
-		err = extent_map__add(&debuginfo->map, &unit->die, unit, image);
-		if (err)
-			debuginfo__give_up(debuginfo, unit, err);
 	}
-	if (ret < 0)
-		debuginfo->damage = dwarf_errmsg(-1);
 	extent_map__settle(&debuginfo->map);
-	return debuginfo->error;
+	return debuginfo->has_unplaced_units ? debuginfo__map_lines(debuginfo) : 0;
 }
 
-static Elf_Scn *find_debug_section(const struct image *image, const char *name)
+static int debuginfo__open_file(struct debuginfo *debuginfo, const struct image *file,
+				struct dwarf_sections *sections, Dwarf **view)
 {
-	char full[32];
+	int err = dwarf_sections__load(sections, file, "", &debuginfo->damage);
 
-	snprintf(full, sizeof(full), ".debug_%s", name);
-	if (!image__find_section(image, full))
-		snprintf(full, sizeof(full), ".zdebug_%s", name);
-	return image__find_section(image, full);
-}
-
-int debuginfo__check(const struct image *image)
-{
-	Elf_Scn *info = find_debug_section(image, "info");
-	GElf_Chdr chdr;
-
-	if (!info || !find_debug_section(image, "line"))
-		return diag__fail(image->diag, EUNUSABLE,
-				  "%s has no debug information (.debug_info and .debug_line), "
-				  "which LLVM profiles need; "
-				  "build with -g and do not strip it",
-				  image->path);
-	if (gelf_getchdr(info, &chdr) && chdr.ch_type != ELFCOMPRESS_ZLIB &&
-	    elf_compress(info, 0, 0) < 0)
-		return diag__fail(image->diag, EUNUSABLE,
-				  "this libelf cannot unpack the debug information of %s; "
-				  "use llvm-objcopy --decompress-debug-sections",
-				  image->path);
-	return 0;
+	if (err) {
+		debuginfo->damaged_file = file;
+		return err;
+	}
+	*view = dwarf_view__new(sections->bytes, file);
+	return *view ? 0 : -ENOMEM;
 }
 
 struct debuginfo *debuginfo__new(const struct image *image)
 {
 	struct debuginfo *debuginfo = calloc(1, sizeof(*debuginfo));
+	int err;
 
 	if (!debuginfo)
 		return NULL;
 	debuginfo->image = image;
-	debuginfo->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	if (!debuginfo->dwarf) {
-		debuginfo->damage = dwarf_errmsg(-1);
-		return debuginfo;
+	debuginfo->splits = (struct splits){ image, &debuginfo->sections };
+	err = debuginfo__open_file(debuginfo, image__dwarf_source(image), &debuginfo->sections,
+				   &debuginfo->dwarf);
+	if (!err)
+		err = debuginfo__mask_bad_headers(debuginfo);
+	if (!err && image->alt_file)
+		err = debuginfo__open_file(debuginfo, image->alt_file, &debuginfo->alt_sections,
+					   &debuginfo->alt);
+	if (!err) {
+		dwarf_setalt(debuginfo->dwarf, debuginfo->alt);
+		err = debuginfo__list_units(debuginfo);
 	}
-
-	/* libdw has decompressed the section by now. */
-	debuginfo->line_section = elf_section_bytes(find_debug_section(image, "line"));
-	if (!debuginfo__list_units(debuginfo))
+	if (err != -ENOMEM)
 		return debuginfo;
 	debuginfo__delete(debuginfo);
 	return NULL;
 }
 
+static int fail_to_read(const struct image *file, const char *why, struct diag *diag)
+{
+	return diag__fail(diag, EUNUSABLE,
+			  "cannot read the debug information of %s: %s; "
+			  "build or install it again, with any .dwo or .dwp files",
+			  file->path, why);
+}
+
 int debuginfo__report(const struct debuginfo *debuginfo)
 {
-	const struct image *image = debuginfo->image;
+	const struct image *source = image__dwarf_source(debuginfo->image);
+	struct diag *diag = debuginfo->image->diag;
 
 	if (debuginfo->error)
 		return debuginfo->error;
-	if (debuginfo->damage && !debuginfo->units.nr)
-		return diag__fail(image->diag, EUNUSABLE,
-				  "cannot read the debug information of %s: %s; rebuild it with -g",
-				  image->path, debuginfo->damage);
-	if (debuginfo->damage)
-		diag__note_at(image->diag, FINDING_BAD_DWARF, "%s: %s", image->path,
-			      debuginfo->damage);
+	if (debuginfo->damaged_file)
+		return fail_to_read(debuginfo->damaged_file, debuginfo->damage, diag);
+	if (!debuginfo->nr_lost)
+		return 0;
+	if (!debuginfo->found_any)
+		return fail_to_read(source, debuginfo->first_loss, diag);
 
-	vec_for_each(unit, &debuginfo->units) {
-		if ((*unit)->state == UNIT_BAD)
-			diag__note_at(image->diag, FINDING_BAD_DWARF,
-				      "%s at offset %#" PRIx64 " of .debug_info", image->path,
-				      (u64)dwarf_dieoffset(&(*unit)->die));
-	}
+	/* This counts one of them. */
+	diag__note_at(diag, FINDING_BAD_DWARF, "%s, %s", source->path, debuginfo->first_loss);
+	diag__note(diag, FINDING_BAD_DWARF, debuginfo->nr_lost - 1);
 	return 0;
 }
 
@@ -335,6 +458,10 @@ static void unit__delete(struct unit *unit)
 	vec__free(&unit->functions);
 	vec__free(&unit->map);
 	lines__exit(&unit->lines);
+	if (unit->split)
+		split_unit__exit(unit->split);
+	free(unit->split);
+	free(unit->why_bad);
 	free(unit);
 }
 
@@ -347,6 +474,11 @@ void debuginfo__delete(struct debuginfo *debuginfo)
 	vec__free(&debuginfo->units);
 	vec__free(&debuginfo->map);
 	origins__exit(&debuginfo->origins);
-	dwarf_end(debuginfo->dwarf);
+	vec__free(&debuginfo->with_lines);
+	splits__exit(&debuginfo->splits);
+	dwarf_view__delete(debuginfo->dwarf);
+	dwarf_view__delete(debuginfo->alt);
+	dwarf_sections__exit(&debuginfo->sections);
+	dwarf_sections__exit(&debuginfo->alt_sections);
 	free(debuginfo);
 }

@@ -13,10 +13,7 @@
 
 struct debuginfo;
 
-/* Fails with -EUNUSABLE if @image has no DWARF that libdw can read. */
-int debuginfo__check(const struct image *image);
-
-/* NULL if memory is short. */
+/* @image must have passed image__find_dwarf(). NULL if memory is short. */
 struct debuginfo *debuginfo__new(const struct image *image);
 void debuginfo__delete(struct debuginfo *debuginfo);
 
@@ -26,7 +23,13 @@ struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address
 /* Whether a function has been asked for in the unit that holds @address. */
 bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address);
 
-/* Reads what asking for @address would, without asking. Returns false once anything has failed. */
+/* Counts executed instructions at an @address that has no function, as bad-dwarf or no-dwarf. */
+void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_executed);
+
+/*
+ * Reads what asking for @address would, without asking; but no split unit, whose file would have
+ * to be searched for. Returns false once anything has failed.
+ */
 bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address);
 
 /* Lookups keep their failures to themselves until this turns them into findings or an error. */

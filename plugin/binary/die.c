@@ -43,6 +43,49 @@ u32 die_number(Dwarf_Attribute *attr)
 	return attr && !dwarf_formudata(attr, &value) ? value : 0;
 }
 
+/* Before DWARF 5 every range is relative to the base; since then its first byte tells. */
+static bool first_range_is_relative(Dwarf_Die *die, struct cursor lists)
+{
+	struct cursor table = lists;
+	Dwarf_Attribute attr;
+	Dwarf_Word offset;
+
+	if (!lists.left || dwarf_formudata(dwarf_attr(die, DW_AT_ranges, &attr), &offset))
+		return true;
+	if (attr.form == DW_FORM_rnglistx) {
+		size_t size = cursor__u32(&table) == DWARF3_LENGTH_64_BIT ? 8 : 4;
+
+		/* The rest of the length; the version, two sizes and the number of offsets. */
+		cursor__take(&table, (size == 8 ? 8 : 0) + 8);
+		lists = table;
+		cursor__take_array(&table, offset, size);
+		offset = cursor__uint(&table, size);
+	}
+	cursor__take(&lists, offset);
+	return cursor__u8(&lists) == DW_RLE_offset_pair;
+}
+
+int die_ranges__next(struct die_ranges *ranges)
+{
+	bool is_first = !ranges->next;
+
+	ranges->next = dwarf_ranges(ranges->die, ranges->next, &ranges->base, &ranges->start,
+				    &ranges->end);
+	if (ranges->next <= 0)
+		return ranges->next ? -EBADMSG : 0;
+
+	/* libdw begins a list with a base of its own, and reads the other ranges with ours. */
+	if (is_first && ranges->unit->address && !ranges->base &&
+	    !dwarf_hasattr(ranges->die, DW_AT_high_pc)) {
+		ranges->base = ranges->unit->address;
+		if (first_range_is_relative(ranges->die, ranges->unit->lists)) {
+			ranges->start += ranges->base;
+			ranges->end += ranges->base;
+		}
+	}
+	return 1;
+}
+
 static const char *die_name(Dwarf_Die *die)
 {
 	static const unsigned int kinds[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,

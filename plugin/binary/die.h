@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/arena.h"
+#include "base/cursor.h"
 #include "base/table.h"
 #include "base/vec.h"
 
@@ -25,6 +26,23 @@ int die_walk__next(struct die_walk *walk, bool descend);
 
 /* 0 if it is absent. */
 u32 die_number(Dwarf_Attribute *attr);
+
+/* What the address ranges in a split unit count from, which libdw cannot know. Zero for others. */
+struct range_base {
+	Dwarf_Addr address;
+	struct cursor lists; /* the unit's part of .debug_rnglists.dwo */
+};
+
+/* A walk over the addresses of an entry. It starts with the first two members set. */
+struct die_ranges {
+	Dwarf_Die *die;
+	const struct range_base *unit;
+	Dwarf_Addr start, end, base;
+	ptrdiff_t next;
+};
+
+/* Sets ->start and ->end. Returns 1, 0 at the end, or -EBADMSG. */
+int die_ranges__next(struct die_ranges *ranges);
 
 /* There is one of these for each distinct text, so they compare by address. */
 struct name {

@@ -59,14 +59,14 @@ static int take_attr(Dwarf_Attribute *attr, void *ctx)
 
 static int function__paint_ranges(struct function *function, Dwarf_Die *die, u32 scope)
 {
-	Dwarf_Addr base, start, end;
-	ptrdiff_t next = 0;
+	struct die_ranges ranges = { die, function->range_base };
+	int ret;
 
-	while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-		if (function__paint(function, start, end, scope))
+	while ((ret = die_ranges__next(&ranges)) > 0) {
+		if (function__paint(function, ranges.start, ranges.end, scope))
 			return -ENOMEM;
 	}
-	return next < 0 ? -EBADMSG : 0;
+	return ret;
 }
 
 static int function__add_scope(struct function *function, struct scope scope)

@@ -24,6 +24,7 @@ struct piece {
 struct function {
 	Dwarf_Die die;
 	const struct lines *lines;
+	const struct range_base *range_base;
 	vec(struct piece) pieces;
 
 	/* Set by function__expand(). */

@@ -17,9 +17,8 @@ static const char *section_name(const struct image *image, const GElf_Shdr *shdr
 	return elf_strptr(image->elf, names, shdr->sh_name) ?: "";
 }
 
-Elf_Scn *image__find_section(const struct image *image, const char *name)
+Elf_Scn *image__next_section(const struct image *image, Elf_Scn *scn, const char *name)
 {
-	Elf_Scn *scn = NULL;
 	GElf_Shdr shdr;
 
 	while ((scn = elf_nextscn(image->elf, scn))) {
@@ -28,6 +27,11 @@ Elf_Scn *image__find_section(const struct image *image, const char *name)
 			break;
 	}
 	return scn;
+}
+
+Elf_Scn *image__find_section(const struct image *image, const char *name)
+{
+	return image__next_section(image, NULL, name);
 }
 
 Elf_Scn *image__find_section_by_type(const struct image *image, u32 type)
@@ -104,22 +108,24 @@ static int image__list_segments(struct image *image)
 	return 0;
 }
 
+static int check_file(const struct stat *st, const char *path, struct diag *diag)
+{
+	if (S_ISREG(st->st_mode) && (u64)st->st_size <= MAX_OFFSET)
+		return 0;
+	return diag__fail(diag, EIO, "%s is not a regular file of at most 1 TiB", path);
+}
+
 static int image__load(struct image *image)
 {
 	const void *id;
 	struct stat st;
 	ssize_t size;
 
-	/* A path from a recording may name a device, and opening one can have effects. */
-	if (stat(image->path, &st))
+	if (fstat(image->fd, &st))
 		return diag__errno(image->diag, "read", image->path);
-	if (!S_ISREG(st.st_mode) || (u64)st.st_size > MAX_OFFSET)
-		return diag__fail(image->diag, EIO, "%s is not a regular file of at most 1 TiB",
-				  image->path);
+	if (check_file(&st, image->path, image->diag))
+		return -EIO;
 	image->size = st.st_size;
-	image->fd = open(image->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	if (image->fd < 0)
-		return diag__errno(image->diag, "read", image->path);
 
 	elf_version(EV_CURRENT);
 	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
@@ -132,17 +138,21 @@ static int image__load(struct image *image)
 	size = dwelf_elf_gnu_build_id(image->elf, &id);
 	if (size > 0)
 		image->build_id = build_id__from(id, size);
+	if (build_id__known(&image->build_id))
+		image->full_id = cursor__over(id, size);
 	return image__list_segments(image) ?: image__list_sections(image);
 }
 
-int image__open(struct image **result, const char *path, struct diag *diag)
+int image__adopt(struct image **result, int fd, const char *path, struct diag *diag)
 {
 	struct image *image = malloc(sizeof(*image));
 	int err;
 
-	if (!image)
+	if (!image) {
+		close(fd);
 		return -ENOMEM;
-	*image = (struct image){ .path = strdup(path), .fd = -1, .diag = diag };
+	}
+	*image = (struct image){ .path = strdup(path), .fd = fd, .diag = diag };
 	err = image->path ? image__load(image) : -ENOMEM;
 	if (err)
 		image__close(image);
@@ -151,15 +161,66 @@ int image__open(struct image **result, const char *path, struct diag *diag)
 	return err;
 }
 
+int image__open(struct image **image, const char *path, struct diag *diag)
+{
+	struct stat st;
+	int fd;
+
+	/* A path from a recording may name a device, and opening one can have effects. */
+	if (stat(path, &st))
+		return diag__errno(diag, "read", path);
+	if (check_file(&st, path, diag))
+		return -EIO;
+	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return fd < 0 ? diag__errno(diag, "read", path) : image__adopt(image, fd, path, diag);
+}
+
+static int image__check_size(const struct image *image, struct diag *diag)
+{
+	if (!image__was_resized(image))
+		return 0;
+	return diag__fail(
+		diag, EUNUSABLE, "%s%s was overwritten during the run; give -x a copy that stays",
+		image->path,
+		image->symbol_file || image->dwarf_file || image->alt_file ? " or its debug file" :
+									     "");
+}
+
+int image__reopen(const struct image *image, struct image **twin, struct diag *diag)
+{
+	int err = image__check_size(image, diag), fd;
+
+	if (err)
+		return err;
+	fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return diag__errno(diag, "read", image->path);
+	err = image__adopt(twin, fd, image->path, diag);
+	if (!err)
+		(*twin)->container = image->container;
+	return err;
+}
+
+void image__drop_descriptor(struct image *image)
+{
+	elf_cntl(image->elf, ELF_C_FDDONE);
+	close(image->fd);
+	image->fd = -1;
+}
+
 void image__close(struct image *image)
 {
 	if (!image)
 		return;
+	image__close(image->symbol_file);
+	image__close(image->dwarf_file);
+	image__close(image->alt_file);
 	elf_end(image->elf);
 	if (image->fd >= 0)
 		close(image->fd);
 	vec__free(&image->code_segments);
 	vec__free(&image->sections);
+	free(image->why_no_dwarf);
 	free(image->path);
 	free(image);
 }
@@ -168,15 +229,29 @@ bool image__was_resized(const struct image *image)
 {
 	struct stat now;
 
-	return fstat(image->fd, &now) || (u64)now.st_size != image->size;
+	if (!image)
+		return false;
+	return fstat(image->fd, &now) || (u64)now.st_size != image->size ||
+		image__was_resized(image->symbol_file) || image__was_resized(image->dwarf_file) ||
+		image__was_resized(image->alt_file);
+}
+
+bool image__is_debug_file(const struct image *image)
+{
+	Elf_Scn *scn = NULL;
+	GElf_Shdr shdr;
+
+	while ((scn = elf_nextscn(image->elf, scn))) {
+		if (gelf_getshdr(scn, &shdr) && !strcmp(section_name(image, &shdr), ".text"))
+			return shdr.sh_type == SHT_NOBITS;
+	}
+	return false;
 }
 
 int image__check_code(const struct image *image)
 {
-	if (image__was_resized(image))
-		return diag__fail(image->diag, EUNUSABLE,
-				  "%s was overwritten during the run; give -x a copy that stays",
-				  image->path);
+	if (image__check_size(image, image->diag))
+		return -EUNUSABLE;
 	if (!arch__of(&image->ehdr))
 		return diag__fail(image->diag, EUNUSABLE,
 				  "%s is not x86-64 code, and no other is supported", image->path);
@@ -197,11 +272,17 @@ int image__check_code(const struct image *image)
 			  image->path);
 }
 
-static struct cursor image__segment_bytes(const struct image *image, const struct segment *segment)
+struct cursor image__file_bytes(const struct image *image)
 {
 	size_t size = 0;
 	const char *start = elf_rawfile(image->elf, &size);
-	struct cursor file = cursor__over(start, size);
+
+	return cursor__over(start, size);
+}
+
+static struct cursor image__segment_bytes(const struct image *image, const struct segment *segment)
+{
+	struct cursor file = image__file_bytes(image);
 
 	cursor__take(&file, segment->offset);
 	return cursor__slice(&file, segment->size);

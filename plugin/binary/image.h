@@ -30,20 +30,46 @@ struct image {
 	Elf *elf;
 	GElf_Ehdr ehdr;
 	struct build_id build_id;
+	struct cursor full_id; /* neither cut nor padded */
 	bool is_program; /* rather than a library */
 	vec(struct segment) code_segments;
 	vec(struct section) sections; /* by address */
 	struct diag *diag;
+	const struct container *container; /* that it was found in, or NULL */
+	const struct binary *binary; /* that it is a copy of, if it came from binaries.h */
+
+	/* What debug-files.h has found. These files are closed with the image. */
+	struct image *symbol_file, *dwarf_file, *alt_file;
+	bool sought_symbols, sought_dwarf;
+	int dwarf_error;
+	char *why_no_dwarf;
 };
 
 int image__open(struct image **image, const char *path, struct diag *diag);
+
+/* The same for a file that is open. It takes @fd, even if it fails. */
+int image__adopt(struct image **image, int fd, const char *path, struct diag *diag);
+
+/* A second image of the same file, wherever that is by now. They share nothing. */
+int image__reopen(const struct image *image, struct image **twin, struct diag *diag);
 void image__close(struct image *image);
+
+/* What has been read stays valid. */
+void image__drop_descriptor(struct image *image);
+
+static inline const struct image *image__dwarf_source(const struct image *image)
+{
+	return image->dwarf_file ?: image;
+}
 
 /* A recording can take hours, and reading a mapped file that was cut since ends in SIGBUS. */
 bool image__was_resized(const struct image *image);
 
 /* Fails with -EUNUSABLE unless the file holds user code that can be decoded. */
 int image__check_code(const struct image *image);
+
+/* Whether its code has been left out, as by objcopy --only-keep-debug. */
+bool image__is_debug_file(const struct image *image);
 
 /* Whether both hold the same code at the same places. */
 bool image__has_same_code(const struct image *a, const struct image *b);
@@ -65,7 +91,9 @@ struct cursor image__bytes_at(const struct image *image, u64 address);
 
 /* Finds a section that has contents, whether it is loaded or not. */
 Elf_Scn *image__find_section(const struct image *image, const char *name);
+Elf_Scn *image__next_section(const struct image *image, Elf_Scn *after, const char *name);
 Elf_Scn *image__find_section_by_type(const struct image *image, u32 type);
 struct cursor elf_section_bytes(Elf_Scn *scn);
+struct cursor image__file_bytes(const struct image *image);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/utsname.h>
 
-#include "binary/by-id.h"
 #include "binary/kallsyms.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "binary/by-id.h"
+#include "binary/debug-files.h"
 #include "binary/labels.h"
 #include "binary/plt.h"
 
@@ -54,7 +54,6 @@ static int alias__cmp(const struct symbol *a, const struct symbol *b)
 		cmp(strlen(b->name), strlen(a->name));
 }
 
-/* @symbols may be those of a debug file, which has the addresses of @image but not its offsets. */
 static int labels__add_symbols(struct labels *labels, const struct symbols *symbols,
 			       const struct image *image)
 {
@@ -118,56 +117,41 @@ static int labels__add_stubs(struct labels *labels, struct code *code)
 	return err;
 }
 
-static int labels__load_symbols(struct labels *labels, const struct image *source,
-				const struct image *image)
+static int labels__load_symbols(struct labels *labels, const struct image *image)
 {
 	struct symbols symbols = {};
-	int err = symbols__load(&symbols, source) ?: labels__add_symbols(labels, &symbols, image);
+	int err = symbols__load(&symbols, image) ?: labels__add_symbols(labels, &symbols, image);
 
 	symbols__exit(&symbols);
 	return err;
 }
 
 /* Only code that can be decoded has named stubs, and it brings its symbols along. */
-static int labels__load_image(struct labels *labels, const struct image *image, struct diag *diag)
+static int labels__load_image(struct labels *labels, const struct image *image)
 {
-	struct image *debug = NULL;
-	struct code *code = NULL;
+	struct code *code;
 	int err;
 
-	if (!image__check_code(image) && !(code = code__new(image)))
+	if (image__check_code(image))
+		return labels__load_symbols(labels, image);
+	code = code__new(image);
+	if (!code)
 		return -ENOMEM;
-	if (!image__find_section_by_type(image, SHT_SYMTAB))
-		debug = image__open_debug_file(&image->build_id, diag);
-
-	if (code && !debug)
-		err = labels__add_symbols(labels, &code->symbols, image);
-	else
-		err = labels__load_symbols(labels, debug ?: image, image);
-	if (!err && code)
-		err = labels__add_stubs(labels, code);
-	labels__sort(labels);
+	err = labels__add_symbols(labels, &code->symbols, image) ?: labels__add_stubs(labels, code);
 	code__delete(code);
-	image__close(debug);
 	return err;
 }
 
 int labels__load_binary(struct labels *labels, const struct binary *binary)
 {
-	struct image *image = NULL;
+	struct image *image;
 	struct diag ignored;
-	int err;
+	int err = binary__open(binary, &image, &ignored);
 
-	if (binary->named)
-		return image__was_resized(binary->named) ?
-			0 :
-			labels__load_image(labels, binary->named, &ignored);
-
-	err = binary__open(binary, &image, &ignored);
-	if (err == -ENOMEM)
-		return err;
-	image = image ?: image__open_cached(&binary->build_id, &ignored);
-	err = image ? labels__load_image(labels, image, &ignored) : 0;
+	if (err)
+		return err == -ENOMEM ? err : 0;
+	err = image__find_symbols(image) ?: labels__load_image(labels, image);
+	labels__sort(labels);
 	image__close(image);
 	return err;
 }

@@ -20,10 +20,7 @@ struct labels {
 	struct arena arena;
 };
 
-/*
- * By file offset. Symbols come from the recorded build, its debug file or perf's cache of it.
- * Finding none is no failure.
- */
+/* By file offset, from the recorded build or its debug file. Finding neither is no failure. */
 int labels__load_binary(struct labels *labels, const struct binary *binary);
 
 /* In any order, with labels__sort() at the end. The name is @name and then @suffix. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
+#include "binary/dwarf-sections.h"
 #include "binary/lines.h"
 
 struct line_program {
@@ -19,9 +20,8 @@ struct line_program {
 
 static bool line_program__parse_header(struct line_program *program, struct cursor table)
 {
-	u64 length = cursor__u32(&table);
-	bool is_64 = length == DWARF3_LENGTH_64_BIT;
-	struct cursor unit = cursor__slice(&table, is_64 ? cursor__u64(&table) : length), header;
+	bool is_64;
+	struct cursor unit = dwarf_take_unit(&table, &is_64), header;
 	u16 version = cursor__u16(&unit);
 
 	if (version >= 5)

@@ -61,7 +61,8 @@ static bool names_a_place(const GElf_Sym *sym)
 
 int symbols__load(struct symbols *symbols, const struct image *image)
 {
-	Elf_Scn *scn = image__find_section_by_type(image, SHT_SYMTAB) ?:
+	const struct image *source = image->symbol_file ?: image;
+	Elf_Scn *scn = image__find_section_by_type(source, SHT_SYMTAB) ?:
 		image__find_section_by_type(image, SHT_DYNSYM);
 	Elf_Data *data = elf_getdata(scn, NULL);
 	GElf_Shdr shdr;
@@ -71,7 +72,7 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 		return 0;
 
 	for (int i = 0; gelf_getsym(data, i, &sym); i++) {
-		const char *name = elf_strptr(image->elf, shdr.sh_link, sym.st_name);
+		const char *name = elf_strptr(source->elf, shdr.sh_link, sym.st_name);
 
 		if (!name || !*name || !names_a_place(&sym))
 			continue;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The symbols of a binary: those of .symtab, or else of .dynsym.
+ * The symbols of a binary: those of .symtab, its own or that of its debug file, or else of .dynsym.
  *
  * Symbols whose names agree up to the first dot are kin: f, f.cold, f.isra.0 and another file's
  * static f. Every profile format has rules about them, so they are linked in address order.

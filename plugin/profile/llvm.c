@@ -139,8 +139,7 @@ static int add_routine(struct llvm_profile *profile, const struct routine *routi
 			continue;
 		function = debuginfo__function_at(profile->debuginfo, address);
 		if (!function)
-			diag__note(profile->checked->code->image->diag, FINDING_NO_DWARF,
-				   counts[i].executed);
+			debuginfo__note_miss(profile->debuginfo, address, counts[i].executed);
 		else if (!is_hidden(function->name) && add_function(profile, function))
 			return -ENOMEM;
 	}

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/debug-files.h"
 #include "profile/llvm.h"
 #include "profile/profile.h"
 
@@ -15,7 +16,7 @@ const struct profile_format *profile_format__find(const char *name)
 	return *format;
 }
 
-int profile_format__check(const struct profile_format *format, const struct image *image)
+int profile_format__check(const struct profile_format *format, struct image *image)
 {
 	int err = image__check_code(image);
 
@@ -30,7 +31,10 @@ int profile_format__check(const struct profile_format *format, const struct imag
 				  image->path);
 	if (format->check)
 		err = format->check(image);
-	return !err && format->needs_debuginfo ? debuginfo__check(image) : err;
+	/* Whatever the format, as all of them share the code, which is cut up by symbols. */
+	if (!err)
+		err = image__find_symbols(image);
+	return !err && format->needs_debuginfo ? image__find_dwarf(image) : err;
 }
 
 void profile_source__exit(struct profile_source *source)

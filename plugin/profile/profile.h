@@ -34,7 +34,9 @@ extern const struct profile_format llvm_format, llvm_text_format, bolt_format, b
 extern const struct profile_format *const profile_formats[];
 
 const struct profile_format *profile_format__find(const char *name);
-int profile_format__check(const struct profile_format *format, const struct image *image);
+
+/* Also attaches the debug files that @image needs. */
+int profile_format__check(const struct profile_format *format, struct image *image);
 
 void profile_source__exit(struct profile_source *source);
 

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <zlib.h>
+#include <zstd.h>
+
+#include "binary/dwarf-sections.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+#define GNU_MAGIC "ZLIB"
+#define ALWAYS_ALLOWED (16 * MiB)
+
+/* libdw reads the first word of some sections without asking whether they have one. */
+#define SLACK 8
+
+/* This is also the string table of each view, which has to begin with an empty name. */
+static const struct {
+	char none, of[NR_DWARF_SECTIONS][sizeof(".debug_str_offsets")];
+} names = {
+	.of = {
+		[DWARF_INFO] = ".debug_info",
+		[DWARF_ABBREV] = ".debug_abbrev",
+		[DWARF_STR] = ".debug_str",
+		[DWARF_STR_OFFSETS] = ".debug_str_offsets",
+		[DWARF_RNGLISTS] = ".debug_rnglists",
+		[DWARF_RANGES] = ".debug_ranges",
+		[DWARF_ADDR] = ".debug_addr",
+		[DWARF_LINE_STR] = ".debug_line_str",
+		[DWARF_LINE] = ".debug_line",
+		[DWARF_CU_INDEX] = ".debug_cu_index",
+	},
+};
+
+/* A section as it is stored. */
+struct stored {
+	struct cursor bytes; /* without the header */
+	u32 method; /* 0 if it is not packed */
+	u64 size;
+};
+
+/* gcc gives each type unit in a .dwo a section of the same name, and the real unit the last. */
+static Elf_Scn *find_last(const struct image *image, const char *prefix, enum dwarf_section which,
+			  const char *suffix)
+{
+	Elf_Scn *last = NULL, *next;
+	char name[32] = "";
+
+	append(name, sizeof(name), "%s%s%s", prefix, names.of[which] + 1, suffix);
+	while ((next = image__next_section(image, last, name)))
+		last = next;
+	return last;
+}
+
+Elf_Scn *dwarf_section__find(const struct image *image, enum dwarf_section which,
+			     const char *suffix)
+{
+	return find_last(image, ".", which, suffix) ?: find_last(image, ".z", which, suffix);
+}
+
+/* Returns what is wrong with it, or NULL. */
+static const char *stored__parse(struct stored *stored, const struct image *image,
+				 enum dwarf_section which, const char *suffix)
+{
+	Elf_Scn *scn = dwarf_section__find(image, which, suffix);
+	struct cursor *bytes = &stored->bytes;
+	GElf_Shdr shdr;
+	GElf_Chdr chdr;
+
+	*stored = (struct stored){ elf_section_bytes(scn) };
+	if (!scn)
+		return NULL;
+	if (!gelf_getshdr(scn, &shdr) || (shdr.sh_size && !bytes->left))
+		return "a section is cut off or damaged";
+
+	if (shdr.sh_flags & SHF_COMPRESSED) {
+		if (!gelf_getchdr(scn, &chdr))
+			return "a compression header is damaged";
+		if (chdr.ch_type != ELFCOMPRESS_ZLIB && chdr.ch_type != ELFCOMPRESS_ZSTD)
+			return "a section is compressed with neither zlib nor zstd";
+		cursor__take(bytes, gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT));
+		stored->method = chdr.ch_type;
+		stored->size = chdr.ch_size;
+	} else if (scn == find_last(image, ".z", which, suffix)) {
+		const void *magic = cursor__take(bytes, strlen(GNU_MAGIC));
+
+		stored->method = ELFCOMPRESS_ZLIB;
+		stored->size = __builtin_bswap64(cursor__u64(bytes));
+		if (bytes->overrun || memcmp(magic, GNU_MAGIC, strlen(GNU_MAGIC)))
+			return "a compression header is damaged";
+	}
+	if (stored->size > max(ALWAYS_ALLOWED, MAX_UNPACKED_RATIO * image->size))
+		return "a section would unpack to more than 64 times the size of the file";
+	return NULL;
+}
+
+static bool stored__unpack(const struct stored *stored, void *to)
+{
+	uLongf size = stored->size;
+
+	if (stored->method == ELFCOMPRESS_ZSTD)
+		return ZSTD_decompress(to, size, stored->bytes.pos, stored->bytes.left) == size;
+	return uncompress(to, &size, stored->bytes.pos, stored->bytes.left) == Z_OK &&
+		size == stored->size;
+}
+
+int dwarf_sections__check(const struct image *image, struct diag *diag)
+{
+	for (int i = 0; i < NR_DWARF_SECTIONS; i++) {
+		struct stored stored;
+		const char *why = stored__parse(&stored, image, i, "");
+
+		if (why)
+			return diag__fail(diag, EUNUSABLE,
+					  "cannot read %s of %s: %s; build or install it again, "
+					  "without compression if need be",
+					  names.of[i], image->path, why);
+	}
+	return 0;
+}
+
+int dwarf_sections__load_one(struct dwarf_sections *sections, const struct image *image,
+			     enum dwarf_section which, const char *suffix, const char **why)
+{
+	struct cursor *bytes = &sections->bytes[which];
+	struct stored stored;
+
+	*why = stored__parse(&stored, image, which, suffix);
+	if (*why)
+		return -EBADMSG;
+	if (stored.method) {
+		sections->unpacked[which] = calloc(1, stored.size + SLACK);
+		if (!sections->unpacked[which])
+			return -ENOMEM;
+		if (!stored__unpack(&stored, sections->unpacked[which])) {
+			*why = "a compressed section is damaged";
+			return -EBADMSG;
+		}
+		stored.bytes = cursor__over(sections->unpacked[which], stored.size);
+	}
+	*bytes = stored.bytes;
+
+	/* libdw hands out strings without looking for their end. */
+	while ((which == DWARF_STR || which == DWARF_LINE_STR) && bytes->left &&
+	       bytes->pos[bytes->left - 1])
+		bytes->left--;
+	return 0;
+}
+
+int dwarf_sections__load(struct dwarf_sections *sections, const struct image *image,
+			 const char *suffix, const char **why)
+{
+	int err = 0;
+
+	for (int i = 0; i < DWARF_CU_INDEX && !err; i++)
+		err = dwarf_sections__load_one(sections, image, i, suffix, why);
+	return err;
+}
+
+u8 *dwarf_sections__writable(struct dwarf_sections *sections, enum dwarf_section which)
+{
+	struct cursor *bytes = &sections->bytes[which];
+	void **copy = &sections->unpacked[which];
+
+	if (!*copy && (*copy = calloc(1, bytes->left + SLACK)))
+		bytes->pos = memcpy(*copy, bytes->pos, bytes->left);
+	return *copy;
+}
+
+void dwarf_sections__exit(struct dwarf_sections *sections)
+{
+	for (int i = 0; i < NR_DWARF_SECTIONS; i++)
+		free(sections->unpacked[i]);
+	*sections = (struct dwarf_sections){};
+}
+
+static bool add_section(Elf *elf, u32 type, const char *name, struct cursor bytes)
+{
+	GElf_Shdr shdr = {
+		.sh_name = name - (const char *)&names,
+		.sh_type = type,
+		.sh_size = bytes.left,
+	};
+	Elf_Scn *scn = elf_newscn(elf);
+	Elf_Data *data = elf_newdata(scn);
+
+	if (!data)
+		return false;
+	data->d_buf = (void *)bytes.pos;
+	data->d_size = bytes.left;
+	return gelf_update_shdr(scn, &shdr);
+}
+
+static bool add_sections(Elf *elf, const struct cursor *bytes)
+{
+	bool ok = add_section(elf, SHT_STRTAB, &names.none, cursor__over(&names, sizeof(names)));
+
+	for (int i = 0; i < DWARF_CU_INDEX && ok; i++) {
+		if (bytes[i].left)
+			ok = add_section(elf, SHT_PROGBITS, names.of[i], bytes[i]);
+		else if (i ==
+			 DWARF_LINE) /* libdw refuses a file of only strings, as dwz can make */
+			ok = add_section(elf, SHT_PROGBITS, names.of[i],
+					 cursor__over(&names.none, 1));
+	}
+	return ok;
+}
+
+Dwarf *dwarf_view__new(const struct cursor *bytes, const struct image *like)
+{
+	/* Nothing is ever written, but libelf builds a file in memory only for a descriptor. */
+	Elf *elf = elf_begin(like->fd, ELF_C_WRITE, NULL);
+	GElf_Ehdr ehdr = { .e_shstrndx = 1 };
+	Dwarf *view = NULL;
+
+	memcpy(ehdr.e_ident, like->ehdr.e_ident, sizeof(ehdr.e_ident));
+	if (elf && !elf_cntl(elf, ELF_C_FDDONE) && gelf_newehdr(elf, gelf_getclass(like->elf)) &&
+	    gelf_update_ehdr(elf, &ehdr) && add_sections(elf, bytes))
+		view = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!view)
+		elf_end(elf);
+	return view;
+}
+
+void dwarf_view__delete(Dwarf *view)
+{
+	Elf *elf = dwarf_getelf(view);
+
+	dwarf_end(view);
+	elf_end(elf);
+}
