@@ -1,65 +1,32 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The forms that a binary and its debug information come in."""
+"""Binaries that are refused, read ahead, or overwritten."""
 
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
-from lib import builds, profiles, tiny, tools
+from lib import builds, tiny, tools
+from test_debuginfo import compress, patch, split_off
 
 
-class DebugInformation(tools.TestCase):
-    """Debug options do not move the code, so one recording serves all of these builds."""
-
+class Refused(tools.TestCase):
     def setUp(self):
         super().setUp()
-        self.plain = builds.build("cxx_clang")
-        self.binary, self.profile = self.tmp / "program", self.tmp / "profile"
+        self.plain, self.binary = builds.build("c_clang"), self.tmp / "program"
 
-    def rebuild(self, *flags):
-        build_id = tools.build_id(self.plain.binary).hex()
-        self.plain.compile(self.binary, f"-Wl,--build-id=0x{build_id}", *flags)
-
-    def convert(self, **options):
+    def refusal(self):
         return tools.perf_fdo("convert", "-i", self.plain.recording, "-x", self.binary,
-                              "--llvm-text", self.profile, **options).stderr
-
-    def assert_same_profile(self):
-        self.convert()
-        self.assertEqual(self.profile.read_text(), self.plain.ours.llvm_text.read_text())
-
-    def test_zlib_sections(self):
-        tools.run("objcopy", "--compress-debug-sections=zlib", self.plain.binary, self.binary)
-        self.assert_same_profile()
-
-    def test_zstd_sections_work_or_name_a_remedy_that_does(self):
-        objcopy = tools.LLVM_BIN / "llvm-objcopy"
-        tools.run(objcopy, "--compress-debug-sections=zstd", self.plain.binary, self.binary)
-        if "llvm-objcopy --decompress-debug-sections" in self.convert(status=None):
-            tools.run(objcopy, "--decompress-debug-sections", self.binary)
-        self.assert_same_profile()
-
-    def test_split_dwarf(self):
-        self.rebuild("-gsplit-dwarf")
-        self.assert_same_profile()
-
-    def test_missing_dwo_file_costs_only_its_own_unit(self):
-        self.rebuild("-gsplit-dwarf")
-        next(self.tmp.glob("*containers.dwo")).unlink()
-        self.assertRegex(self.convert(), r": 1 .*\[bad-dwarf\]")
-        whole, part = (profiles.load(path)["totals"]
-                       for path in (self.plain.ours.llvm_text, self.profile))
-        kept, lost = ("_ZN4work15run_expressionsEj",), ("_ZN4work9run_wordsEj",)
-        self.assertTrue(whole[kept] and whole[lost])
-        self.assertEqual((part[kept], part[lost]), (whole[kept], 0))
+                              "--llvm-text", self.tmp / "profile", status=3).stderr
 
     def test_pseudo_probes_are_refused(self):
-        self.rebuild("-fpseudo-probe-for-profiling")
-        self.assertIn("pseudo probes", self.convert(status=3))
+        self.plain.compile(self.binary, "-fpseudo-probe-for-profiling")
+        self.assertIn("pseudo probes", self.refusal())
 
     def test_output_of_bolt_is_refused(self):
         tools.require(tools.LLVM_BOLT)
         tools.run(tools.LLVM_BOLT, self.plain.binary, "-o", self.binary)
-        self.assertIn("rewritten by BOLT", self.convert(status=3))
+        self.assertIn("rewritten by BOLT", self.refusal())
 
 
 class Prefetch(tools.TestCase):
@@ -84,7 +51,19 @@ class Prefetch(tools.TestCase):
         build = builds.build("cxx_clang")
         self.assert_same_on_one_processor(build, build.binary)
 
+    def test_changes_no_byte_with_a_compressed_debug_file(self):
+        build = builds.build("cxx_clang")
+        binary = Path(shutil.copy(build.binary, self.tmp))
+        compress(split_off(binary, self.tmp / "debug", strip="--strip-debug"), "zstd")
+        self.assertIn("[debug-file]", self.assert_same_on_one_processor(build, binary))
+
     def test_changes_no_finding_when_a_unit_is_bad(self):
+        build = builds.build("cxx_clang")
+        binary = Path(shutil.copy(build.binary, self.tmp))
+        patch(binary, ".debug_line", 4, b"\x63")
+        self.assertIn("[bad-dwarf]", self.assert_same_on_one_processor(build, binary))
+
+    def test_changes_no_finding_when_a_dwo_is_missing(self):
         build, binary = builds.build("cxx_clang"), self.tmp / "program"
         build.compile(binary, f"-Wl,--build-id=0x{tools.build_id(build.binary).hex()}",
                       "-gsplit-dwarf")
@@ -93,16 +72,23 @@ class Prefetch(tools.TestCase):
 
 
 class Overwritten(tiny.TestCase):
-    def test_binary_that_is_cut_while_the_filter_reads(self):
-        binary = self.tiny.copy(self.tmp / "tiny")
-        command = [tools.PERF_FDO, "filter", "-x", binary, "--bolt", self.profile]
+    def assert_noticed(self, victim, *args):
         data = self.tiny.recording().pipe()
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                              stderr=subprocess.PIPE, bufsize=0) as child:
+        with subprocess.Popen([tools.PERF_FDO, "filter", *args], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as child:
             # The header comes back once the binary has been opened.
             child.stdin.write(data[:16])
             self.assertEqual(child.stdout.read(16), data[:16])
-            binary.write_bytes(b"")
+            victim.write_bytes(b"")
             messages = child.communicate(data[16:])[1]
         self.assertEqual(child.returncode, 3)
         self.assertIn(b"overwritten", messages)
+
+    def test_binary_that_is_cut_while_the_filter_reads(self):
+        binary = self.tiny.copy(self.tmp / "tiny")
+        self.assert_noticed(binary, "-x", binary, "--bolt", self.profile)
+
+    def test_debug_file_that_is_cut_while_the_filter_reads(self):
+        tools.run("strip", self.tiny.path, "-o", self.tmp / "tiny")
+        self.assert_noticed(self.tiny.copy(self.tmp / "tiny.debug"), "-x", self.tmp / "tiny",
+                            "--llvm", self.profile)
