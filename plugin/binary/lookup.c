@@ -24,10 +24,11 @@ static bool lookup__is_over(const struct lookup *lookup)
 
 static const char *lookup__keep(struct lookup *lookup, const char *text)
 {
-	char *copy = arena__alloc(&lookup->arena, strlen(text) + 1);
+	size_t size = strlen(text) + 1;
+	char *copy = arena__alloc(&lookup->arena, size);
 
 	if (copy)
-		return memcpy(copy, text, strlen(text));
+		return memcpy(copy, text, size);
 	lookup->error = -ENOMEM;
 	return "";
 }

@@ -220,7 +220,7 @@ int splits__open_unit(struct splits *splits, Dwarf_Die *skeleton, struct split_u
 	if (!err && !unit->view) {
 		append(why, size, "found neither %s nor a .dwp that holds it",
 		       lookup.link ?: "its .dwo");
-		if (objection)
+		if (splits->package.image)
 			append(why, size, "; %s (%s)", splits->package.image->path, objection);
 		lookup__describe(&lookup, true, why, size);
 		err = -EBADMSG;
