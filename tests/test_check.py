@@ -8,7 +8,8 @@ import shutil
 import struct
 
 from lib import builds, stream, tiny, tools
-from lib.stream import USUAL, Branch, Event, Feature, Sample, Stream, Type, record, text_feature, words
+from lib.stream import (USUAL, Branch, Event, Feature, Sample, Stream, Type, record, text_feature,
+                        words)
 from lib.tiny import KERNEL, LAP, OTHER_BASE, PID
 
 DENSE = 1000  # samples of the tiny program
@@ -38,7 +39,8 @@ class Figures(Check):
         library, recording = tiny.library(), self.tiny.recording(DENSE)
         library.load(recording, base=OTHER_BASE)
         recording.sample(PID, library.stack([*LAP, ("odd", "lap")], OTHER_BASE), copies=7)
-        recording.sample(PID, self.tiny.stack([LAP[0], ("work", "returns"), LAP[2], LAP[2], (0, 0)]),
+        recording.sample(PID,
+                         self.tiny.stack([LAP[0], ("work", "returns"), LAP[2], LAP[2], (0, 0)]),
                          copies=2)
         recording.sample(PID, self.tiny.stack([LAP[3], LAP[2]]), copies=3)
         recording.sample(PID, ip=KERNEL)
@@ -48,7 +50,8 @@ class Figures(Check):
 
     def test_every_entry_is_accounted_for(self):
         report = self.report(self.faulty())
-        self.assertEqual(report["samples"], {"total": 1013, "selected": 1013, "with_branches": 1012})
+        self.assertEqual(report["samples"],
+                         {"total": 1013, "selected": 1013, "with_branches": 1012})
         self.assertEqual(report["lost"], {"records": 5, "samples": 6})
         self.assertEqual(report["entries"], {"total": 4051, "kept": 4040, "dropped": 11,
                                              "repaired": 2, "no_edge": 0})
@@ -91,11 +94,13 @@ class Figures(Check):
         def keys(value):
             if isinstance(value, list):
                 return set().union(*map(keys, value))
-            return set(value).union(*map(keys, value.values())) if isinstance(value, dict) else set()
+            return set(value).union(*map(keys, value.values())) if isinstance(value,
+                                                                              dict) else set()
 
         full, empty = self.report(self.faulty()), self.report(Stream(), status=3)
         self.assertEqual(list(full), ["version", "hardware", "events", "samples", "lost", "entries",
-                                      "ranges", "binaries", "target", "profile", "findings", "verdict"])
+                                      "ranges", "binaries", "target", "profile", "findings",
+                                      "verdict"])
         self.assertEqual(list(empty), list(full))
         manual = (tools.TOP / "Documentation" / "check.md").read_text()
         self.assertEqual(keys(full) - set(re.findall(r"`(\w+)`", manual)), set())
@@ -198,7 +203,8 @@ class Verdicts(Check):
         self.assertRegex(self.next_command(recording, status=3), "^perf inject --itrace=")
 
     def test_binary_without_dwarf_is_poor_and_without_symbols_unusable(self):
-        for flag, status, possible in ("--strip-debug", 0, [False, True]), ("-s", 3, [False, False]):
+        for flag, status, possible in ("--strip-debug", 0, [False, True]), ("-s", 3,
+                                                                            [False, False]):
             binary = self.tiny.copy(self.tmp / "tiny")
             tools.run("strip", flag, binary)
             report = self.report(self.tiny.recording(DENSE, path=binary), status=status)
@@ -216,7 +222,8 @@ class Verdicts(Check):
 
     def test_report_does_not_fail_a_filter(self):
         self.feed("filter", Stream(), "--report", self.out / "report")
-        self.assertEqual(json.loads((self.out / "report").read_text())["verdict"]["grade"], "unusable")
+        self.assertEqual(json.loads((self.out / "report").read_text())["verdict"]["grade"],
+                         "unusable")
 
     def test_strict_fails_on_a_warning_and_keeps_the_old_profile(self):
         recording = self.tiny.recording(DENSE)
@@ -251,7 +258,8 @@ class OldProfiles(Check):
         for profile in self.build.ours.llvm, self.build.ours.bolt:
             for args in (), ("-i", self.build.recording):
                 report = self.fit(profile, self.build.binary, "--strict", *args)
-                self.assertEqual((report["profile"]["fit"], report["verdict"]["grade"]), (1, "good"))
+                self.assertEqual((report["profile"]["fit"], report["verdict"]["grade"]),
+                                 (1, "good"))
 
     def test_unique_names_change_with_the_path_of_the_source(self):
         sources = shutil.copytree(tools.PROGRAMS / "c", self.tmp / "moved").glob("*.c")

@@ -42,7 +42,8 @@ class Names(Built):
         self.assertEqual({key[0] for key in profile["heads"]},
                          {"main", "split", "work", "scaled", "complain"})
         # The cold part is entered by a jump, which is no call.
-        self.assertAlmostEqual(profile["heads"]["split",] / profile["heads"]["scaled",], 1, delta=.01)
+        self.assertAlmostEqual(profile["heads"]["split",] / profile["heads"]["scaled",], 1,
+                               delta=.01)
         self.assertTrue([key for key in +profile["targets"] if key[::2] == ("split", "complain")])
 
     def test_f05_unique_names_stay_and_the_lto_suffix_goes(self):
@@ -82,10 +83,12 @@ class Binaries(Built):
     def test_f08_half_stripped_pie_gives_its_fdata_with_a_warning(self):
         profile, messages = self.profile_of(self.stripped("--strip-unneeded"), self.build.recording,
                                             status=3)
-        self.assertRegex(messages.splitlines()[1], r"llvm-bolt will crash.*rebuild.*\[half-stripped")
+        self.assertRegex(messages.splitlines()[1],
+                         r"llvm-bolt will crash.*rebuild.*\[half-stripped")
         self.assertEqual(messages.count("[half-stripped]"), 1)
         whole = profiles.load(self.build.ours.bolt)["counts"]
-        named = {edge: count for edge, count in profile["counts"].items() if "[unknown]" not in edge}
+        named = {edge: count for edge, count in profile["counts"].items()
+                 if "[unknown]" not in edge}
         self.assertGreater(len(named), 50)
         self.assertEqual(named, {edge: whole[edge] for edge in named})
 
@@ -115,7 +118,8 @@ class Binaries(Built):
         tools.emulate(self.build.binary, *self.build.arguments, output=few, period=70001)
         messages = self.profile_of(self.build.binary, few)[1]
         times = int(re.search(r"it takes (\d+) times as many.*\[sparse-profile\]", messages)[1])
-        self.assertIn("sparse", self.profile_of(self.build.binary, few, *["-i", few] * (times - 2))[1])
+        self.assertIn("sparse",
+                      self.profile_of(self.build.binary, few, *["-i", few] * (times - 2))[1])
         self.profile_of(self.build.binary, few, *["-i", few] * (times - 1), "--strict")
 
     def test_f40_unsampled_functions_are_not_listed_as_cold(self):

@@ -75,7 +75,8 @@ class PublicRecordings(WithPerf):
                 self.assertEqual(
                     (machine["source"], machine["depth"], report["samples"]["total"],
                      report["samples"]["with_branches"], report["entries"]["total"],
-                     report["ranges"]["total"], {key: found.get(key, 0) for key in HARDWARE[name][-1]}),
+                     report["ranges"]["total"],
+                     {key: found.get(key, 0) for key in HARDWARE[name][-1]}),
                     HARDWARE[name])
 
     def test_filter_drops_just_what_check_counts(self):

@@ -4,11 +4,10 @@
 import os
 import socket
 import subprocess
-from collections import Counter
 
 from lib import profiles, stream, tiny, tools
 from lib.stream import USUAL, Branch, Event, Read, Sample, Stream, Type, record, words
-from lib.tiny import BASE, LAP, OUTSIDE, PID, laps
+from lib.tiny import LAP, PID, laps
 
 EVERY_FIELD = Sample(sum(Sample)) & ~Sample.WEIGHT
 

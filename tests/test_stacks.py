@@ -4,7 +4,8 @@
 from collections import Counter
 
 from lib import profiles, stream, tiny
-from lib.stream import ABORT, MISPREDICTED, RETIRED, USUAL, WRONG_PATH, Branch, Event, Sample, Stream
+from lib.stream import (ABORT, MISPREDICTED, RETIRED, USUAL, WRONG_PATH, Branch, Event, Sample,
+                        Stream)
 from lib.tiny import BASE, KERNEL, LAP, OTHER_BASE, OUTSIDE, PID, laps
 
 JIT = 0x9000
@@ -260,14 +261,16 @@ class NoEdges(OddStack):
 
     def synthesised(self, trace, entries):
         layout = USUAL | Sample.IDENTIFIER
-        recording = Stream(Event(layout, branches=0), Event(layout & ~Sample.BRANCH_STACK, ids=(2,)))
+        recording = Stream(Event(layout, branches=0),
+                           Event(layout & ~Sample.BRANCH_STACK, ids=(2,)))
         recording.name_events("instructions", trace)
         self.tiny.load(recording)
         recording.sample(PID, self.tiny.stack(entries))
         return recording
 
     def test_branch_not_taken_is_no_edge(self):
-        recording = self.synthesised("arm_spe_0//", [("skips", "odd", stream.NOT_TAKEN), (0, "work")])
+        recording = self.synthesised("arm_spe_0//",
+                                     [("skips", "odd", stream.NOT_TAKEN), (0, "work")])
         self.assert_traces(recording, {(None, "work", "skips"): 1})
 
     def test_trace_doubles_nothing_and_its_predictions_are_made_up(self):
@@ -320,7 +323,7 @@ class Doubles(OddStack):
         self.assertEqual(self.spins(recording), 800)
 
     def loops(self, doubled):
-        """Runs of two laps, sampled at each of their branches. `doubled` of every 100 stacks are."""
+        """Runs of two laps, sampled at each branch. `doubled` of every 100 stacks are."""
         cycle = [self.SPIN, self.SPIN, ("leaps", "lands"), ("rewinds", "spin")][::-1]
         recording = self.tiny.recording(0)
         for start in range(4):

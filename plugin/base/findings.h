@@ -93,9 +93,9 @@ enum effect {
 struct finding_info {
 	const char *name;
 	enum severity severity;
+	enum effect effect;
 	const char *cause; /* names what is counted */
 	const char *remedy;
-	enum effect effect;
 };
 
 extern const struct finding_info finding_table[NR_FINDINGS];

@@ -16,6 +16,11 @@ int image__find_symbols(struct image *image);
 /* Looks for DWARF if @image has none, and for the file that dwz has moved a part of it to. */
 int image__find_dwarf(struct image *image);
 
+static inline bool image__has_found_dwarf(const struct image *image)
+{
+	return image->sought_dwarf && !image->dwarf_error;
+}
+
 /* A search for a file that belongs to @image, with all homes that it and its debug file have. */
 struct lookup image__lookup(const struct image *image);
 

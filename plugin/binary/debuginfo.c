@@ -195,7 +195,7 @@ static int unit__read_more(struct unit *unit, struct debuginfo *debuginfo)
 {
 	int err = 0;
 
-	if (unit->state == UNIT_UNREAD && unit->is_skeleton)
+	if (unit->is_skeleton && !unit->split)
 		err = unit__open_split(unit, debuginfo);
 	if (unit->state == UNIT_UNREAD && !err)
 		err = unit__read_lines(unit, debuginfo);
@@ -279,6 +279,25 @@ bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address)
 	if (unit && !unit->is_skeleton)
 		debuginfo__find(debuginfo, unit, address);
 	return !debuginfo->nr_bad_units;
+}
+
+int debuginfo__visit_units(struct debuginfo *debuginfo, int (*visit)(void *ctx, Dwarf_Die *root),
+			   void *ctx)
+{
+	int err = debuginfo->damaged_file || debuginfo->has_unplaced_units ? visit(ctx, NULL) : 0;
+
+	for (size_t i = 0; !err && i < debuginfo->units.nr; i++) {
+		struct unit *unit = debuginfo->units.at[i];
+		int ret = unit->is_skeleton && !unit->split ? unit__open_split(unit, debuginfo) : 0;
+
+		if (ret)
+			debuginfo__give_up(debuginfo, unit, ret);
+		if (unit->state == UNIT_BAD)
+			err = debuginfo->error ?: visit(ctx, NULL);
+		else
+			err = visit(ctx, unit->split ? &unit->split->root : &unit->die);
+	}
+	return err;
 }
 
 /* Returns -EBADMSG unless it can tell which addresses the unit has, if any. */

@@ -32,6 +32,10 @@ void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_execu
  */
 bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address);
 
+/* Calls @visit with the root entry of each unit, or with NULL for one that cannot be read. */
+int debuginfo__visit_units(struct debuginfo *debuginfo, int (*visit)(void *ctx, Dwarf_Die *root),
+			   void *ctx);
+
 /* Lookups keep their failures to themselves until this turns them into findings or an error. */
 int debuginfo__report(const struct debuginfo *debuginfo);
 

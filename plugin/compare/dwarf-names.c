@@ -8,6 +8,7 @@ struct visitor {
 	int (*visit)(void *ctx, const char *name);
 	void *ctx;
 	struct origins origins;
+	bool is_partial;
 };
 
 static bool has_code(Dwarf_Die *die)
@@ -39,47 +40,28 @@ static int visitor__entry(struct visitor *visitor, Dwarf_Die *die)
 	return visitor->visit(visitor->ctx, origin->name->str);
 }
 
-static int visitor__unit(struct visitor *visitor, const Dwarf_Die *root)
+static int visitor__unit(void *ctx, Dwarf_Die *root)
 {
-	struct die_walk walk = { *root };
-	int ret;
+	struct visitor *visitor = ctx;
+	struct die_walk walk = { root ? *root : (Dwarf_Die){} };
+	int ret = -EBADMSG;
 
-	if (!root->addr)
-		return -EBADMSG;
-	while ((ret = die_walk__next(&walk, true)) > 0) {
+	while (root && (ret = die_walk__next(&walk, true)) > 0) {
 		ret = has_code(&walk.die) ? visitor__entry(visitor, &walk.die) : 0;
 		if (ret)
 			break;
 	}
-	return ret;
+	visitor->is_partial |= ret == -EBADMSG;
+	return ret == -EBADMSG ? 0 : ret;
 }
 
-static Dwarf *open_dwarf(const struct image *image)
-{
-	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-}
-
-int dwarf_names__visit(const struct image *image, int (*visit)(void *ctx, const char *name),
+int dwarf_names__visit(struct debuginfo *debuginfo, int (*visit)(void *ctx, const char *name),
 		       void *ctx, bool *is_partial)
 {
 	struct visitor visitor = { visit, ctx };
-	Dwarf *dwarf = open_dwarf(image);
-	Dwarf_Die die, split;
-	Dwarf_CU *cu = NULL;
-	int ret = -1, err = 0;
-	u8 type;
+	int err = debuginfo__visit_units(debuginfo, visitor__unit, &visitor);
 
-	while (dwarf && !err &&
-	       !(ret = dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split))) {
-		if (type != DW_UT_type)
-			err = visitor__unit(&visitor, type == DW_UT_skeleton ? &split : &die);
-		if (err == -EBADMSG) {
-			*is_partial = true;
-			err = 0;
-		}
-	}
-	*is_partial |= ret < 0;
+	*is_partial = visitor.is_partial;
 	origins__exit(&visitor.origins);
-	dwarf_end(dwarf);
 	return err;
 }

@@ -3,13 +3,13 @@
 #ifndef PERF_FDO_COMPARE_DWARF_NAMES_H
 #define PERF_FDO_COMPARE_DWARF_NAMES_H
 
-#include "binary/image.h"
+#include "binary/debuginfo.h"
 
 /*
  * Calls @visit once for each, and stops at its first failure. A name lasts only for the
  * call. What is damaged is left out, and sets *@is_partial. @image must pass debuginfo__check().
  */
-int dwarf_names__visit(const struct image *image, int (*visit)(void *ctx, const char *name),
+int dwarf_names__visit(struct debuginfo *debuginfo, int (*visit)(void *ctx, const char *name),
 		       void *ctx, bool *is_partial);
 
 #endif

@@ -39,8 +39,9 @@ struct fit {
 };
 
 /*
- * @analysis needs only its image, and may go once this returns. @profile_path must stay; "-" is
- * standard input. fit__exit() is due even after a failure, and takes a zeroed fit.
+ * @analysis needs only its image, whose debug files have been looked for, and may go once this
+ * returns. @profile_path must stay; "-" is standard input. fit__exit() is due even after a failure,
+ * and takes a zeroed fit.
  */
 int fit__measure(struct fit *fit, const char *profile_path, struct analysis *analysis);
 void fit__exit(struct fit *fit);

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "binary/plt.h"
+#include "binary/debug-files.h"
 #include "compare/dwarf-names.h"
 #include "compare/inventory.h"
 #include "profile/bolt-names.h"
@@ -97,9 +98,11 @@ static int inventory__list_for_llvm(struct inventory *inventory, struct analysis
 		if (!err && symbol->is_code && !symbol->name[symbol__parent_len(symbol)])
 			err = inventory__add_source(inventory, symbol->name, symbol->address);
 	}
-	if (err || debuginfo__check(analysis->image))
+	if (err || !image__has_found_dwarf(analysis->image))
 		return err;
-	err = dwarf_names__visit(analysis->image, inventory__add_inlined, inventory, &is_partial);
+	err = analysis__need_debuginfo(analysis) ?:
+		dwarf_names__visit(analysis->debuginfo, inventory__add_inlined, inventory,
+				   &is_partial);
 	inventory->shows_inlined = !is_partial;
 	return err;
 }
@@ -234,8 +237,8 @@ int inventory__init(struct inventory *inventory, const struct weights *profile,
 	*inventory = (struct inventory){ profile };
 	if (profile->kind == SITES_ADDRESSES)
 		return 0;
-	if (!image__find_section_by_type(image, SHT_SYMTAB) &&
-	    (!is_llvm || debuginfo__check(image)))
+	if (!image__find_section_by_type(image->symbol_file ?: image, SHT_SYMTAB) &&
+	    (!is_llvm || !image__has_found_dwarf(image)))
 		return diag__fail(image->diag, EUNUSABLE,
 				  "%s is stripped, so the names in %s cannot be looked up; "
 				  "name the unstripped binary with -x",

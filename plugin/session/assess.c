@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the counts say about the worth of a profile, beyond the fate of single records. */
+#include "binary/debug-files.h"
 #include "counts/density.h"
 #include "session/job.h"
 
@@ -68,6 +69,9 @@ int job__fit(struct job *job)
 	struct perf_fdo *fdo = job->fdo;
 	int err = job__open(job) ?: image__check_code(job->image);
 
+	err = err ?: image__find_symbols(job->image);
+	if (!err && image__find_dwarf(job->image) == -ENOMEM)
+		err = -ENOMEM;
 	err = err ?: fit__measure(&fdo->fit, fdo->old_profile_path, &job->analysis);
 	fdo->has_fit = !err;
 	if (!err && 100 * fit__share(&fdo->fit) < STALE_PERCENT)

@@ -3,6 +3,7 @@
 #include <kselftest_harness.h>
 #include <sys/mman.h>
 
+#include "binary/debug-files.h"
 #include "compare/fit.h"
 
 #define KEPT noinline __attribute__((used, visibility("default")))
@@ -64,8 +65,9 @@ FIXTURE(fit)
 FIXTURE_SETUP(fit)
 {
 	ASSERT_EQ(0, image__open(&self->image, "/proc/self/exe", &self->diag));
-	if (debuginfo__check(self->image))
+	if (!image__find_section(self->image, ".debug_info"))
 		SKIP(return, "built without -g");
+	ASSERT_EQ(0, image__find_dwarf(self->image));
 }
 
 FIXTURE_TEARDOWN(fit)
