@@ -26,7 +26,7 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(CFLAGS) $(EXTRA
 ALL_LDFLAGS = $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS)
 INCLUDES = -I. -Iplugin -Iplugin/include $(LIBPERF_CFLAGS)
 HARNESS_CFLAGS = -isystem $(KERNEL_TREE)/tools/testing/selftests -Wno-missing-prototypes
-LIBS = $(LIBPERF_LIBS) -ldw -lelf -lZydis -lzstd -lz -ltraceevent -ljson-c -lmd -liberty -pthread
+LIBS = $(LIBPERF_LIBS) -ldw -lelf -lZydis -lzstd -lz -llzma -ltraceevent -ljson-c -lmd -liberty -pthread
 
 CLI_SRCS := $(wildcard plugin/cli/*.c)
 LIB_SRCS := $(filter-out $(CLI_SRCS),$(wildcard libperf-glue/*.c plugin/*/*.c plugin/*/*/*.c))

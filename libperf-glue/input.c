@@ -41,6 +41,8 @@ ssize_t input__read_some(struct input *input, void *buf, size_t size, u64 offset
 {
 	ssize_t got;
 
+	if (input->pull)
+		return input->pull(input->pull_ctx, buf, size);
 	do {
 		if (input->seekable)
 			got = pread(input->fd, buf, size, (off_t)offset);

@@ -14,6 +14,11 @@ struct input {
 	u64 size; /* if seekable */
 	u64 unpacked_from; /* offsets from here on count the bytes of a struct source */
 	struct diag *diag;
+
+	/* If set, this makes up the bytes of a perf pipe, and returns as input__read_some() does.
+	 */
+	ssize_t (*pull)(void *ctx, void *buf, size_t size);
+	void *pull_ctx;
 };
 
 int input__init(struct input *input, int fd, const char *name, struct diag *diag);

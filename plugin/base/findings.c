@@ -297,6 +297,31 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"binaries that were not at their recorded path",
 		"these copies were used",
 	},
+	[FINDING_IMPORT_SKIPPED] = {
+		"import-skipped", SEVERITY_WARNING, EFFECT_NONE,
+		"lines or records of the input that were not understood",
+		"they were skipped",
+	},
+	[FINDING_STEPPED_DOWN] = {
+		"stepped-down", SEVERITY_NOTICE, EFFECT_NONE,
+		"this machine cannot record what was asked for",
+		"perf fdo probe tells why",
+	},
+	[FINDING_PLAIN_SAMPLES] = {
+		"plain-samples", SEVERITY_NOTICE, EFFECT_NONE,
+		"profiles made from plain samples, which are of lower quality",
+		"record with -b on a machine that has branch records, or in the emulator",
+	},
+	[FINDING_CONTEXT_LOST] = {
+		"context-lost", SEVERITY_NOTE, EFFECT_NONE,
+		"branches whose calling context is not known",
+		"they count without one; compile with -fno-omit-frame-pointer",
+	},
+	[FINDING_UNMAPPED_BLOCKS] = {
+		"unmapped-blocks", SEVERITY_WARNING, EFFECT_NONE,
+		"hot code that the basic-block address map lacks",
+		"compile and link all of it with -fbasic-block-address-map",
+	},
 	[FINDING_BINARY_SKIPPED] = {
 		"binary-skipped", SEVERITY_WARNING, EFFECT_NONE,
 		"profiles left out of the folder",

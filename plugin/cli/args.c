@@ -9,6 +9,7 @@
 
 enum {
 	OPT_PROFILE = 256, /* named like its format */
+	OPT_PROFILE_OPTION, /* likewise */
 	OPT_SELECT, /* named like its key */
 	OPT_OUT_DIR,
 	OPT_FORMATS,
@@ -26,10 +27,11 @@ enum {
 	OPT_CUT_GAPS,
 };
 
-static const struct option options[] = {
+const struct option args_options[] = {
 	{ "input", required_argument, NULL, 'i' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "binary", required_argument, NULL, 'x' },
+	{ "vmlinux", required_argument, NULL, 'k' },
 	{ "symfs", required_argument, NULL, OPT_SYMFS },
 	{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
 	{ "debuginfod", optional_argument, NULL, OPT_DEBUGINFOD },
@@ -37,6 +39,14 @@ static const struct option options[] = {
 	{ "llvm-text", required_argument, NULL, OPT_PROFILE },
 	{ "bolt", required_argument, NULL, OPT_PROFILE },
 	{ "bolt-preagg", required_argument, NULL, OPT_PROFILE },
+	{ "gcc", required_argument, NULL, OPT_PROFILE },
+	{ "propeller", required_argument, NULL, OPT_PROFILE },
+	{ "gcov-version", required_argument, NULL, OPT_PROFILE_OPTION },
+	{ "context", no_argument, NULL, OPT_PROFILE_OPTION },
+	{ "llvm-compress", no_argument, NULL, OPT_PROFILE_OPTION },
+	{ "llvm-md5", no_argument, NULL, OPT_PROFILE_OPTION },
+	{ "llvm-symbol-list", no_argument, NULL, OPT_PROFILE_OPTION },
+	{ "modules", no_argument, NULL, OPT_PROFILE_OPTION },
 	{ "heatmap", required_argument, NULL, OPT_PROFILE },
 	{ "out-dir", required_argument, NULL, OPT_OUT_DIR },
 	{ "formats", required_argument, NULL, OPT_FORMATS },
@@ -82,7 +92,7 @@ int usage_error(const char *fmt, ...)
 	return PERF_FDO_BAD_USAGE;
 }
 
-static int refuse_option(int opt, char **argv)
+int refuse_option(int opt, char **argv)
 {
 	if (opt == ':')
 		return usage_error("%s needs a value", argv[optind - 1]);
@@ -96,24 +106,29 @@ static int refuse_option(int opt, char **argv)
 /* getopt_long() gives no index for a short option. */
 static const char *long_name(int opt)
 {
-	const struct option *option = options;
+	const struct option *option = args_options;
 
 	while (option->val != opt)
 		option++;
 	return option->name;
 }
 
-static bool args__take(struct args *args, int opt, const char *name)
+bool args__take(struct args *args, int opt, const char *name)
 {
 	switch (opt) {
 	case 'i':
 		args->inputs[args->nr_inputs++] = optarg;
 		break;
+	case 'k':
 	case 'x':
 		args->binaries[args->nr_binaries++] = optarg;
 		break;
 	case OPT_PROFILE:
 		args->profiles[args->nr_profiles++] = (struct named_arg){ name, optarg };
+		break;
+	case OPT_PROFILE_OPTION:
+		args->profile_options[args->nr_profile_options++] =
+			(struct named_arg){ name, optarg };
 		break;
 	case 'c':
 	case 'C':
@@ -186,25 +201,33 @@ static bool args__take(struct args *args, int opt, const char *name)
 	return true;
 }
 
-int args__parse(struct args *args, int argc, char **argv)
+int args__init(struct args *args, int argc)
 {
-	int opt, index = 0;
-
 	*args = (struct args){
 		.inputs = calloc(argc, sizeof(*args->inputs)),
 		.binaries = calloc(argc, sizeof(*args->binaries)),
 		.debug_dirs = calloc(argc, sizeof(*args->debug_dirs)),
 		.profiles = calloc(argc, sizeof(*args->profiles)),
+		.profile_options = calloc(argc, sizeof(*args->profile_options)),
 		.selections = calloc(argc, sizeof(*args->selections)),
 	};
 	if (!args->inputs || !args->binaries || !args->debug_dirs || !args->profiles ||
-	    !args->selections) {
+	    !args->profile_options || !args->selections) {
 		perror("perf-fdo");
 		return PERF_FDO_IO_ERROR;
 	}
+	return 0;
+}
 
-	while ((opt = getopt_long(argc, argv, ":i:o:x:c:C:e:z::qvh", options, &index)) != -1) {
-		if (!args__take(args, opt, options[index].name))
+int args__parse(struct args *args, int argc, char **argv)
+{
+	int opt, index = 0, status = args__init(args, argc);
+
+	if (status)
+		return status;
+	while ((opt = getopt_long(argc, argv, ":i:o:x:k:c:C:e:z::qvh", args_options, &index)) !=
+	       -1) {
+		if (!args__take(args, opt, args_options[index].name))
 			return refuse_option(opt, argv);
 		/* In "--llvm --bolt FILE" the first name is missing. */
 		if (optarg && optarg == argv[optind - 1] && optarg[0] == '-' && optarg[1])
@@ -230,5 +253,6 @@ void args__exit(struct args *args)
 	free(args->binaries);
 	free(args->debug_dirs);
 	free(args->profiles);
+	free(args->profile_options);
 	free(args->selections);
 }

@@ -3,6 +3,7 @@
 #ifndef PERF_FDO_CLI_H
 #define PERF_FDO_CLI_H
 
+#include <getopt.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -29,8 +30,8 @@ struct named_arg {
 
 struct args {
 	const char **inputs, **binaries, **debug_dirs;
-	struct named_arg *profiles, *selections;
-	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_selections;
+	struct named_arg *profiles, *profile_options, *selections;
+	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_profile_options, nr_selections;
 	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
 	const char *compression_level, *symfs, *debuginfod_urls;
 	const char *report, *old_profile;
@@ -45,10 +46,21 @@ struct args {
 int args__parse(struct args *args, int argc, char **argv);
 void args__exit(struct args *args);
 
+/* For a command with options of its own besides. Those from 256 to 1023 are taken. */
+extern const struct option args_options[];
+int args__init(struct args *args, int argc);
+bool args__take(struct args *args, int opt, const char *name); /* its value is in optarg */
+int refuse_option(int opt, char **argv);
+
+/* Runs a session as @args say. @read gives it its input, and returns a status. */
+int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *ctx), void *ctx);
+
 /* Prints the mistake and a hint, and returns PERF_FDO_BAD_USAGE. */
 int usage_error(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
 void print_help(FILE *out);
 
+int cmd_probe(int argc, char **argv);
+int cmd_record(int argc, char **argv);
 int cmd_check(struct args *args);
 int cmd_convert(struct args *args);
 int cmd_filter(struct args *args);

@@ -122,6 +122,9 @@ static int set_up(struct perf_fdo *fdo, const struct args *args)
 	for (int i = 0; i < args->nr_profiles && !status; i++)
 		status =
 			perf_fdo__add_profile(fdo, args->profiles[i].name, args->profiles[i].value);
+	for (int i = 0; i < args->nr_profile_options && !status; i++)
+		status = perf_fdo__set_profile_option(fdo, args->profile_options[i].name,
+						      args->profile_options[i].value);
 	if (!status && args->out_dir)
 		status =
 			perf_fdo__set_profile_dir(fdo, args->out_dir, args->formats ?: "llvm,bolt");
@@ -179,7 +182,7 @@ static int check_terminals(const struct args *args)
 	return 0;
 }
 
-static int run(const struct args *args)
+int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *ctx), void *ctx)
 {
 	struct console console;
 	struct perf_fdo_opts opts = {
@@ -193,7 +196,6 @@ static int run(const struct args *args)
 
 	if (status)
 		return status;
-	handle_interrupts(args);
 	/* Both then come back as errors from write(). */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -206,14 +208,30 @@ static int run(const struct args *args)
 	console__init(&console, args->verbosity);
 
 	status = set_up(fdo, args);
-	for (int i = 0; i < args->nr_inputs && !status; i++)
-		status = read_input(fdo, args->inputs[i]);
+	if (!status)
+		status = read(fdo, ctx);
 	if (!status)
 		status = perf_fdo__finish(fdo);
 
 	console__exit(&console);
 	perf_fdo__delete(fdo);
 	return status;
+}
+
+static int read_inputs(struct perf_fdo *fdo, void *ctx)
+{
+	const struct args *args = ctx;
+	int status = 0;
+
+	for (int i = 0; i < args->nr_inputs && !status; i++)
+		status = read_input(fdo, args->inputs[i]);
+	return status;
+}
+
+static int run(struct args *args)
+{
+	handle_interrupts(args);
+	return args__run(args, read_inputs, args);
 }
 
 static int run_without_stream(struct args *args, const char *command)

@@ -61,6 +61,10 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "diff"))
 		return cmd_diff(argc - 1, argv + 1);
+	if (!strcmp(argv[1], "probe"))
+		return cmd_probe(argc - 1, argv + 1);
+	if (!strcmp(argv[1], "record"))
+		return cmd_record(argc - 1, argv + 1);
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(argv[1], command->name))
 			return run_command(command, argc - 1, argv + 1);

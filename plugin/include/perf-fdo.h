@@ -99,11 +99,19 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__add_debug_dir(struct perf_fdo *fdo, 
 PERF_FDO_API enum perf_fdo_status perf_fdo__use_debuginfod(struct perf_fdo *fdo, const char *urls);
 
 /*
- * @format is "llvm", "llvm-text", "bolt", "bolt-preagg" or "heatmap". A @path of "-" is standard
- * output.
+ * @format is "llvm", "llvm-text", "gcc", "bolt", "bolt-preagg", "propeller" or "heatmap". A @path
+ * of
+ * "-" is standard output. For "propeller" it is the prefix of two files.
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *format,
 							const char *path);
+
+/*
+ * Sets what the command's option of that @name does: "gcov-version" to a @value, or "context",
+ * "llvm-compress", "llvm-md5", "llvm-symbol-list" or "modules", whose @value is NULL.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_profile_option(struct perf_fdo *fdo,
+							       const char *name, const char *value);
 
 /* Asks for profiles of every binary with samples, in each of the comma-separated @formats. */
 PERF_FDO_API enum perf_fdo_status perf_fdo__set_profile_dir(struct perf_fdo *fdo, const char *dir,

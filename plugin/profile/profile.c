@@ -4,7 +4,9 @@
 #include "profile/profile.h"
 
 const struct profile_format *const profile_formats[] = {
-	&llvm_format, &llvm_text_format, &bolt_format, &bolt_preagg_format, &heatmap_format, NULL,
+	&llvm_format,	      &llvm_text_format, &bolt_format,
+	&bolt_preagg_format,  &gcc_format,	 &propeller_cc_format,
+	&propeller_ld_format, &heatmap_format,	 NULL,
 };
 
 const struct profile_format *profile_format__find(const char *name)

@@ -6,8 +6,17 @@
 #include "binary/analysis.h"
 #include "counts/checked.h"
 
+/* What the user has asked of all profiles. Zero is the default. */
+struct profile_options {
+	int gcov_version;
+	bool context, compress, md5_names, symbol_list;
+	bool modules; /* the kernel's LLVM profile takes them in */
+};
+
 /* One binary's checked counts, and the models that several formats build from them. */
 struct profile_source {
+	const struct profile_options *options;
+	const struct counts *counts; /* of all binaries */
 	struct analysis *analysis;
 	struct checked checked;
 	struct llvm_profile *llvm;
@@ -30,7 +39,8 @@ struct profile_format {
 };
 
 extern const struct profile_format llvm_format, llvm_text_format, bolt_format, bolt_preagg_format;
-extern const struct profile_format heatmap_format;
+extern const struct profile_format gcc_format, propeller_cc_format, propeller_ld_format,
+	heatmap_format;
 
 /* Ends with NULL. */
 extern const struct profile_format *const profile_formats[];

@@ -6,12 +6,19 @@
 
 #include "session/pass.h"
 
-static int open_recording(struct pass *pass, int fd, const char *name)
+static int open_recording(struct pass *pass, const struct input *wanted)
 {
 	struct diag *diag = &pass->fdo->diag;
+	const char *name = wanted->name;
+	int fd = wanted->fd, err;
 	struct stat st;
-	int err;
 
+	if (wanted->pull) {
+		pass->input = *wanted;
+		pass->input.unpacked_from = UINT64_MAX;
+		pass->input.diag = diag;
+		return header__read(&pass->header, &pass->input, NULL);
+	}
 	if (fstat(fd, &st) || !S_ISDIR(st.st_mode))
 		return input__init(&pass->input, fd, name, diag) ?:
 			header__read(&pass->header, &pass->input, NULL);
@@ -31,9 +38,9 @@ static bool is_worth_keeping(const struct pass *pass, int err)
 	return !err && !pass->fdo->selection.is_narrow;
 }
 
-enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name)
+enum perf_fdo_status session__read(struct perf_fdo *fdo, const struct input *input)
 {
-	int err = session__expect(fdo, STEP_READING, __func__);
+	int err = session__expect(fdo, STEP_READING, "perf_fdo__read");
 	enum perf_fdo_status status;
 	struct pass *pass;
 
@@ -50,7 +57,7 @@ enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *na
 		return session__report(fdo, -ENOMEM);
 	pass__init(pass, fdo);
 
-	err = open_recording(pass, fd, name) ?: pass__run(pass);
+	err = open_recording(pass, input) ?: pass__run(pass);
 	status = session__report(fdo, err);
 	if (!err)
 		fdo->step = STEP_READING;
@@ -61,6 +68,11 @@ enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *na
 	pass__exit(pass);
 	free(pass);
 	return status;
+}
+
+enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name)
+{
+	return session__read(fdo, &(struct input){ .fd = fd, .name = name });
 }
 
 enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path)

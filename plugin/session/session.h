@@ -40,6 +40,7 @@ struct perf_fdo {
 	unsigned int flags;
 
 	vec(struct profile_request) profiles;
+	struct profile_options profile_options;
 	char *profile_dir;
 	vec(const struct profile_format *) dir_formats;
 	vec(struct report_request) reports;
@@ -110,6 +111,9 @@ int session__check_files(struct perf_fdo *fdo);
 
 /* Fails with -EINVAL if the output @path would replace a binary, or a profile a recording. */
 int session__spare_valuables(struct perf_fdo *fdo, const char *path);
+
+/* As perf_fdo__read(), from an input that has only its ->name set, and ->fd or ->pull. */
+enum perf_fdo_status session__read(struct perf_fdo *fdo, const struct input *input);
 
 /* Lets a second thread study the named binary at the traces that are new since the last call. */
 void session__prefetch(struct perf_fdo *fdo);

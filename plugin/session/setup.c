@@ -192,25 +192,90 @@ enum perf_fdo_status perf_fdo__add_report(struct perf_fdo *fdo, const char *form
 	return session__report(fdo, err);
 }
 
-enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *name, const char *path)
+static int add_profile(struct perf_fdo *fdo, const char *name, const char *path)
 {
 	const struct profile_format *format;
 	char *copy = NULL;
 	int err;
 
-	err = find_format(fdo, name, &format) ?: keep_path(fdo, &copy, path, __func__);
+	err = find_format(fdo, name, &format) ?:
+						keep_path(fdo, &copy, path, "perf_fdo__add_profile");
 	if (!err)
 		err = vec__push(&fdo->profiles, format, copy);
 	if (err)
 		free(copy);
-	return session__report(fdo, err);
+	return err;
+}
+
+static int add_with_prefix(struct perf_fdo *fdo, const struct profile_format *format,
+			   const char *prefix)
+{
+	char *path;
+	int err;
+
+	if (!prefix || !*prefix || !strcmp(prefix, "-"))
+		return diag__fail(&fdo->diag, EINVAL, "Propeller's two files need a prefix");
+	if (asprintf(&path, "%s%s", prefix, format->suffix) < 0)
+		return -ENOMEM;
+	err = add_profile(fdo, format->name, path);
+	free(path);
+	return err;
+}
+
+enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *name, const char *path)
+{
+	if (strcmp(name, "propeller"))
+		return session__report(fdo, add_profile(fdo, name, path));
+	return session__report(fdo,
+			       add_with_prefix(fdo, &propeller_cc_format, path) ?:
+				       add_with_prefix(fdo, &propeller_ld_format, path));
+}
+
+static int set_profile_option(struct perf_fdo *fdo, const char *name, const char *value)
+{
+	struct profile_options *options = &fdo->profile_options;
+	const struct {
+		const char *name;
+		bool *is_set;
+	} switches[] = {
+		{ "context", &options->context },    { "llvm-compress", &options->compress },
+		{ "llvm-md5", &options->md5_names }, { "llvm-symbol-list", &options->symbol_list },
+		{ "modules", &options->modules },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
+		if (!strcmp(name, switches[i].name) && !value) {
+			*switches[i].is_set = true;
+			return 0;
+		}
+	}
+	if (strcmp(name, "gcov-version"))
+		return diag__fail(&fdo->diag, EINVAL,
+				  "'%s' is no option of profiles, or takes no value", name);
+	if (!value || *value < '1' || *value > '3' || value[1])
+		return diag__fail(&fdo->diag, EINVAL, "the gcov version must be 1, 2 or 3");
+	options->gcov_version = *value - '0';
+	return 0;
+}
+
+enum perf_fdo_status perf_fdo__set_profile_option(struct perf_fdo *fdo, const char *name,
+						  const char *value)
+{
+	int err = session__expect(fdo, STEP_SETUP, __func__);
+
+	return session__report(fdo, err ?: set_profile_option(fdo, name, value));
 }
 
 static int add_dir_format(struct perf_fdo *fdo, const char *name)
 {
 	const struct profile_format *format;
-	int err = find_format(fdo, name, &format);
+	int err;
 
+	if (!strcmp(name, "propeller"))
+		return add_dir_format(fdo, propeller_cc_format.name) ?:
+			add_dir_format(fdo, propeller_ld_format.name);
+
+	err = find_format(fdo, name, &format);
 	vec_for_each(listed, &fdo->dir_formats) {
 		if (*listed == format)
 			return 0;
