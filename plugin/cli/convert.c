@@ -106,7 +106,7 @@ static int set_up_stream(struct perf_fdo *fdo, const struct args *args)
 
 static int set_up_reports(struct perf_fdo *fdo, const struct args *args)
 {
-	int status = args->report ? perf_fdo__add_report(fdo, "json", args->report) : 0;
+	int status = args->report ? (int)perf_fdo__add_report(fdo, "json", args->report) : 0;
 
 	if (!status && args->old_profile)
 		status = perf_fdo__set_old_profile(fdo, args->old_profile);
