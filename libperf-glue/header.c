@@ -3,6 +3,7 @@
 
 #include "libperf-glue/dialect.h"
 #include "libperf-glue/header.h"
+#include "libperf-glue/sideband.h"
 
 struct listed_build_id {
 	const char *path;
@@ -21,7 +22,9 @@ struct build_id header__build_id(const struct header *header, const char *path)
 	struct listed_build_id key = { .path = path }, **found;
 
 	found = tfind(&key, &header->build_ids, listed_build_id__cmp);
-	return found ? (*found)->id : key.id;
+	if (found)
+		return (*found)->id;
+	return strcmp(path, KERNEL_MAP_NAME) ? key.id : header->vmlinux_id;
 }
 
 int header__add_build_id(struct header *header, const struct record *record)
@@ -52,6 +55,9 @@ int header__add_build_id(struct header *header, const struct record *record)
 		return -ENOMEM;
 	size = record->misc & PERF_RECORD_MISC_BUILD_ID_SIZE ? entry.size : BUILD_ID_SIZE;
 	(*slot)->id = build_id__from(entry.data, size);
+	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+	    starts_with(base_name(path), "vmlinux"))
+		header->vmlinux_id = (*slot)->id;
 	return 0;
 }
 

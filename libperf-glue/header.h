@@ -20,6 +20,7 @@ struct header {
 	struct events events;
 	struct features features;
 	bool in_tracing_data; /* the last record of a pipe announced it */
+	struct build_id vmlinux_id; /* if perf has listed the kernel by its file */
 	void *build_ids; /* a search tree by path */
 };
 

@@ -272,6 +272,21 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"hot functions that share their name with another",
 		"an LLVM profile adds them up; compile with -funique-internal-linkage-names",
 	},
+	[FINDING_UNFIT_SAMPLE] = {
+		"unfit-sample", SEVERITY_NOTE, EFFECT_NONE,
+		"plain samples that are not at an instruction",
+		"they were dropped; many mean another build",
+	},
+	[FINDING_MODULES_LEFT_OUT] = {
+		"modules-left-out", SEVERITY_NOTICE, EFFECT_NONE,
+		"the kernel's profile lacks its modules",
+		"take them in with --modules",
+	},
+	[FINDING_MODULE_SKIPPED] = {
+		"module-skipped", SEVERITY_WARNING, EFFECT_NONE,
+		"modules left out of the kernel's profile",
+		"-v gives the reason for each",
+	},
 	[FINDING_HOT_WITHOUT_DWARF] = {
 		"hot-without-dwarf", SEVERITY_WARNING, EFFECT_NONE,
 		"hot code without debug information",

@@ -2,6 +2,7 @@
 #include <search.h>
 
 #include "binary/binaries.h"
+#include "binary/kernel/module.h"
 
 #define DELETED " (deleted)"
 
@@ -11,12 +12,31 @@ static const struct spot binary_spots[] = {
 	{ ON_SERVERS, "executable" }, {},
 };
 
+/* The debug files of kernels and modules mostly have the code too. */
+static const struct spot kernel_spots[] = {
+	{ IN_DEBUG_DIRS, "/.build-id/{id}.debug" },
+	{ IN_DEBUG_DIRS, "{dir}/{name}" },
+	{ IN_ROOTS, "{dir}/{name}" },
+	{ IN_DEBUG_DIRS, "/{name}" },
+	{ IN_SOURCE_DIRS, "{name}" },
+	{ IN_PERF_CACHE, "elf" },
+	{ ON_SERVERS, "executable" },
+	{},
+};
+
+static const struct spot *binary__spots(const struct binary *binary)
+{
+	return binary->kind == KIND_USER ? binary_spots : kernel_spots;
+}
+
 static int binary__cmp(const void *left, const void *right)
 {
 	const struct binary *a = left, *b = right;
 	int order = build_id__cmp(&a->build_id, &b->build_id);
 
-	return order || build_id__known(&a->build_id) ? order : strcmp(a->path, b->path);
+	if (order || build_id__known(&a->build_id))
+		return order;
+	return strcmp(a->path, b->path) ?: strcmp(a->release.str, b->release.str);
 }
 
 static struct binary *binaries__find(const struct binaries *binaries, const struct binary *key)
@@ -45,7 +65,11 @@ static int binaries__add(struct binaries *binaries, struct binary *new, struct b
 	binary->owner = binaries;
 	binary->id = FIRST_BINARY + binaries->list.nr - 1;
 	binary->wanted = binary->named || binaries->wanted == WANT_ALL ||
-		(binaries->wanted == WANT_PROGRAMS && binary->is_program);
+		(binaries->wanted == WANT_PROGRAMS &&
+		 (binary->is_program || binary->kind == KIND_KERNEL)) ||
+		(binaries->wants_modules && binary->kind == KIND_MODULE);
+	if (!binaries->kernel && binary->kind == KIND_KERNEL)
+		binaries->kernel = binary;
 	*result = binary;
 	return tsearch(binary, &binaries->tree, binary__cmp) ? 0 : -ENOMEM;
 }
@@ -93,6 +117,9 @@ static int binary__open_named(struct binary *binary, const char *path, struct co
 	binary->named->container = container;
 	binary->build_id = binary->named->build_id;
 	binary->is_program = binary->named->is_program;
+	binary->kind = binary->named->kind;
+	if (binary->kind == KIND_KERNEL)
+		binary->release = image__release(binary->named);
 	binary->path = container ? strdup(inside) : realpath(path, NULL) ?: strdup(path);
 	return binary->path ? 0 : -ENOMEM;
 }
@@ -125,6 +152,23 @@ static const char *judge_binary(const struct lookup *lookup, struct image *candi
 	return image__is_debug_file(candidate) ? "a debug file" : NULL;
 }
 
+void binary__add_homes(const struct binary *binary, struct lookup *lookup)
+{
+	const struct binary *kernel = binary->owner->kernel;
+	struct path here;
+
+	if (binary->kind == KIND_MODULE)
+		lookup__add_module_homes(lookup, binary->path, &binary->release,
+					 kernel ? kernel->path : NULL);
+	if (binary->kind != KIND_KERNEL)
+		return;
+
+	/* As for perf, the working folder may be the build tree. Only an ID can vouch for that. */
+	if (build_id__known(&binary->build_id) && realpath("vmlinux", here.str))
+		lookup__add_home(lookup, here.str);
+	lookup__add_kernel_homes(lookup, &binary->release);
+}
+
 /* A search for this very build. */
 static struct lookup binary__lookup(const struct binary *binary, struct diag *diag)
 {
@@ -140,6 +184,7 @@ static struct lookup binary__lookup(const struct binary *binary, struct diag *di
 	if (build_id__known(id))
 		lookup.id = cursor__over(id->bytes, strlen(build_id__text(id).str) / 2);
 	lookup__add_home(&lookup, binary->path);
+	binary__add_homes(binary, &lookup);
 	return lookup;
 }
 
@@ -170,18 +215,19 @@ static int binary__look_on_disk(struct binary *binary, struct image **image, str
 	lookup.offline = true;
 	if (!binary->id_was_recorded)
 		lookup.ctx = NULL;
-	err = lookup__run(&lookup, binary_spots, image);
+	err = lookup__run(&lookup, binary__spots(binary), image);
 	lookup__exit(&lookup);
 	if (err || !*image)
 		return err;
 	binary->build_id = (*image)->build_id;
 	binary->is_program = (*image)->is_program;
 	binary->on_disk = true;
-	if (!binary__is_at_home(binary, *image))
+	if (binary->path[0] == '/' ? !binary__is_at_home(binary, *image) :
+				     binary->kind == KIND_USER)
 		return 0;
 
 	(*image)->container = NULL;
-	resolved = realpath(binary->path, NULL);
+	resolved = realpath(binary->path[0] == '/' ? binary->path : (*image)->path, NULL);
 	if (resolved) {
 		free(binary->path);
 		binary->path = resolved;
@@ -191,17 +237,28 @@ static int binary__look_on_disk(struct binary *binary, struct image **image, str
 
 static bool binary__is_called(const struct binary *binary, const char *path)
 {
-	return !strcmp(base_name(path), base_name(binary->path)) ||
-		!strcmp(base_name(path), base_name(binary__name(binary)));
+	const char *file = base_name(path);
+
+	if (binary->kind == KIND_MODULE)
+		return are_same_module(file, base_name(binary->path));
+	return !strcmp(file, base_name(binary->path)) ||
+		!strcmp(file, base_name(binary__name(binary)));
 }
 
 /* The named binary that a file without a build ID is. @image is that file, or NULL if gone. */
-static struct binary *binaries__match_named(struct binaries *binaries, const char *path,
+static struct binary *binaries__match_named(struct binaries *binaries, const struct binary *new,
 					    const struct image *image)
 {
+	const char *path = new->path;
+
 	for (size_t i = 0; i < binaries->nr_named; i++) {
 		struct binary *binary = binaries->list.at[i];
 
+		if (binary->kind != new->kind)
+			continue;
+		/* There is only one, and its branches will tell if it is another build. */
+		if (binary->kind == KIND_KERNEL)
+			return binary;
 		if (image && image__has_same_code(image, binary->named))
 			return binary;
 		if (!image && binary__is_called(binary, path)) {
@@ -219,8 +276,8 @@ static int binaries__findnew(struct binaries *binaries, struct binary *new,
 {
 	struct binary *binary = NULL;
 
-	if (!build_id__known(&new->build_id))
-		binary = binaries__match_named(binaries, new->path, image);
+	if (!build_id__known(&new->build_id) || (new->kind == KIND_KERNEL && !new->id_was_recorded))
+		binary = binaries__match_named(binaries, new, image);
 	if (!binary)
 		binary = binaries__find(binaries, new);
 	if (!binary)
@@ -272,7 +329,9 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 		.build_id = file->build_id,
 		.path = strdup(file->path),
 		.id_was_recorded = build_id__known(&file->build_id),
-		.is_program = file->mapped_first && file->path[0] == '/',
+		.kind = file->kind,
+		.release = release__from(file->kind == KIND_USER ? "" : file->release),
+		.is_program = file->mapped_first,
 		.owner = binaries,
 	};
 	struct container *container;
@@ -302,8 +361,15 @@ static int binary__find(const struct binary *binary, struct image **image, struc
 	int err = 0;
 
 	if (binary->on_disk || binary->id_was_recorded)
-		err = lookup__run(&lookup, binary_spots, image);
-	if (!err && !*image) {
+		err = lookup__run(&lookup, binary__spots(binary), image);
+	if (!err && !*image && binary->kind == KIND_KERNEL) {
+		err = diag__fail(
+			diag, EUNUSABLE,
+			"the vmlinux of the recorded kernel %s (build ID %s) cannot be found; ",
+			binary->release.str, build_id__text(&binary->build_id).str);
+		release__advise(&binary->release, diag->error, sizeof(diag->error));
+		lookup__describe(&lookup, true, diag->error, sizeof(diag->error));
+	} else if (!err && !*image) {
 		struct image *successor = NULL;
 
 		has_changed =

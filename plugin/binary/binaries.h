@@ -11,6 +11,7 @@
 #ifndef PERF_FDO_BINARY_BINARIES_H
 #define PERF_FDO_BINARY_BINARIES_H
 
+#include "binary/kernel/places.h"
 #include "binary/location.h"
 #include "binary/lookup.h"
 
@@ -18,12 +19,16 @@
 struct recorded_file {
 	const char *path;
 	struct build_id build_id; /* may be none */
+	enum binary_kind kind;
+	const char *release; /* of the kernel */
 	u32 pid; /* of a process that has it mapped */
 	bool mapped_first; /* in some process, as a program is */
 };
 
 struct binary {
 	u32 id;
+	enum binary_kind kind;
+	struct release release; /* of a kernel or module */
 	struct build_id build_id;
 	char *path; /* resolved */
 	struct image *named; /* open from the start, if the user named it */
@@ -43,7 +48,7 @@ struct binary {
 /* Which binaries may need a profile, besides the named ones. */
 enum wanted {
 	WANT_NAMED,
-	WANT_PROGRAMS,
+	WANT_PROGRAMS, /* and the kernel */
 	WANT_ALL,
 };
 
@@ -51,6 +56,8 @@ struct binaries {
 	vec(struct binary *) list; /* by ID, from FIRST_BINARY; the named ones come first */
 	size_t nr_named;
 	enum wanted wanted;
+	bool wants_modules;
+	const struct binary *kernel; /* the first */
 	void *tree;
 	struct search search;
 	struct diag *diag;
@@ -74,6 +81,9 @@ static inline struct binary *binaries__get(const struct binaries *binaries, u32 
  * debug file. Only the first call for a binary can have to wait for a server. Main thread only.
  */
 int binary__open(const struct binary *binary, struct image **image, struct diag *diag);
+
+/* Adds where else a kernel or module may be, by its release and its name. */
+void binary__add_homes(const struct binary *binary, struct lookup *lookup);
 
 /* As the user gave it, or as it was recorded. */
 static inline const char *binary__name(const struct binary *binary)

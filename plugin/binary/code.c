@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/code.h"
+#include "binary/kernel/forms.h"
 
 /* A symbol inside a function is a label or a second entry, not a routine of its own. */
 static bool starts_routine(const struct symbol *symbol, const struct routine *last)
@@ -102,6 +103,9 @@ static int code__decode(struct code *code, struct routine *routine)
 
 		code->arch->decode(insn, bytes, routine->start + offset);
 		insn->offset = offset;
+		if (insn->kind == INSN_JUMP && code->image->sites &&
+		    is_return_site(code->image, routine->start + offset))
+			insn->kind = INSN_RETURN;
 		offset += insn->size;
 		cursor__take(&bytes, insn->size);
 	}

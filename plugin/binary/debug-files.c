@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "binary/debug-files.h"
+#include "binary/kernel/sites.h"
 #include "binary/dwarf-sections.h"
 
 static const struct spot debug_file_spots[] = {
@@ -56,6 +57,7 @@ struct lookup image__lookup(const struct image *image)
 		lookup__add_home_of(&lookup, image->dwarf_file);
 	lookup__add_home_of(&lookup, image);
 	lookup__add_home(&lookup, binary->named ? binary->recorded_path : binary->path);
+	binary__add_homes(binary, &lookup);
 	return lookup;
 }
 
@@ -112,7 +114,7 @@ static bool has_symbols(const struct image *image)
 	return image__find_section_by_type(image, SHT_SYMTAB);
 }
 
-int image__find_symbols(struct image *image)
+static int image__find_symbol_file(struct image *image)
 {
 	struct lookup lookup;
 	int err;
@@ -125,6 +127,11 @@ int image__find_symbols(struct image *image)
 			      &image->symbol_file);
 	lookup__exit(&lookup);
 	return err;
+}
+
+int image__find_symbols(struct image *image)
+{
+	return image__find_symbol_file(image) ?: image__read_kernel_tables(image);
 }
 
 /* NULL if none are. */
@@ -155,7 +162,14 @@ static int image__find_dwarf_file(struct image *image)
 	int err = find_debug_file(&lookup, (struct wish){ image, has_dwarf, "no DWARF" },
 				  &image->dwarf_file);
 
-	if (!err && !image->dwarf_file) {
+	if (!err && !image->dwarf_file && image->kind != KIND_USER) {
+		diag__set_error(image->diag,
+				"%s has no debug information (%s), which profiles need; ",
+				image->path, missing_sections(image));
+		release__advise(&image->binary->release, image->diag->error,
+				sizeof(image->diag->error));
+		err = explain_search(&lookup);
+	} else if (!err && !image->dwarf_file) {
 		diag__set_error(image->diag,
 				"%s has no debug information (%s), which LLVM profiles need; "
 				"build with -g, name an unstripped copy with -x, "

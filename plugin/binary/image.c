@@ -6,7 +6,8 @@
 
 #include "binary/arch.h"
 #include "binary/image.h"
-#include "binary/location.h"
+#include "binary/kernel/module.h"
+#include "binary/kernel/sites.h"
 
 static const char *section_name(const struct image *image, const GElf_Shdr *shdr)
 {
@@ -115,6 +116,42 @@ static int check_file(const struct stat *st, const char *path, struct diag *diag
 	return diag__fail(diag, EIO, "%s is not a regular file of at most 1 TiB", path);
 }
 
+/* Its symbols tell the anchors better, if it has any. */
+static void image__find_kind(struct image *image)
+{
+	if (image->ehdr.e_type == ET_MODULE) {
+		image->kind = KIND_MODULE;
+		image->text = MODULE_TEXT;
+	}
+	vec_for_each(segment, &image->code_segments) {
+		if ((s64)segment->address < 0)
+			image->kind = KIND_KERNEL;
+	}
+	if (image->kind != KIND_KERNEL)
+		return;
+
+	image->is_program = false;
+	vec_for_each(section, &image->sections) {
+		if (section->is_code && (s64)section->address < 0 && !image->text)
+			image->text = section->address;
+		if (!strcmp(section->name, ".text"))
+			image->stext = section->address;
+	}
+}
+
+static int image__refuse(const struct image *image)
+{
+	const off_t boot_magic_at = 0x202;
+	char magic[sizeof("HdrS")] = "";
+	bool boots = pread(image->fd, magic, sizeof(magic) - 1, boot_magic_at) > 0 &&
+		!strcmp(magic, "HdrS");
+
+	return diag__fail(
+		image->diag, EIO, "%s is not an ELF file; %s", image->path,
+		boots ? "it is a packed kernel, so name the vmlinux that it was made from" :
+			"if it is a script, name the program that it runs");
+}
+
 static int image__load(struct image *image)
 {
 	const void *id;
@@ -130,17 +167,17 @@ static int image__load(struct image *image)
 	elf_version(EV_CURRENT);
 	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
 	if (!image->elf || !gelf_getehdr(image->elf, &image->ehdr))
-		return diag__fail(image->diag, EIO,
-				  "%s is not an ELF file; "
-				  "if it is a script, name the program that it runs",
-				  image->path);
+		return image__refuse(image);
 
 	size = dwelf_elf_gnu_build_id(image->elf, &id);
 	if (size > 0)
 		image->build_id = build_id__from(id, size);
 	if (build_id__known(&image->build_id))
 		image->full_id = cursor__over(id, size);
-	return image__list_segments(image) ?: image__list_sections(image);
+	if (image__list_segments(image) || image__list_sections(image))
+		return -ENOMEM;
+	image__find_kind(image);
+	return 0;
 }
 
 int image__adopt(struct image **result, int fd, const char *path, struct diag *diag)
@@ -153,7 +190,8 @@ int image__adopt(struct image **result, int fd, const char *path, struct diag *d
 		return -ENOMEM;
 	}
 	*image = (struct image){ .path = strdup(path), .fd = fd, .diag = diag };
-	err = image->path ? image__load(image) : -ENOMEM;
+	err = image->path ? module__link(&image->fd, path, diag) : -ENOMEM;
+	err = err ?: image__load(image);
 	if (err)
 		image__close(image);
 	else
@@ -220,6 +258,7 @@ void image__close(struct image *image)
 		close(image->fd);
 	vec__free(&image->code_segments);
 	vec__free(&image->sections);
+	patch_sites__delete(image->sites);
 	free(image->why_no_dwarf);
 	free(image->path);
 	free(image);
@@ -255,13 +294,6 @@ int image__check_code(const struct image *image)
 	if (!arch__of(&image->ehdr))
 		return diag__fail(image->diag, EUNUSABLE,
 				  "%s is not x86-64 code, and no other is supported", image->path);
-	if (image->ehdr.e_type == ET_REL || (s64)image->ehdr.e_entry < 0 ||
-	    image__find_section(image, "__ksymtab_strings"))
-		return diag__fail(image->diag, EUNUSABLE,
-				  "%s is a kernel, module or object file; "
-				  "only programs and libraries are supported",
-				  image->path);
-
 	vec_for_each(section, &image->sections) {
 		if (section->is_code && elf_section_bytes(section->scn).left)
 			return 0;
@@ -307,6 +339,13 @@ bool image__has_same_code(const struct image *a, const struct image *b)
 
 bool image__address_of(const struct image *image, u64 offset, u64 *address)
 {
+	if (image->kind != KIND_USER) {
+		*address = offset & FROM_STEXT ? image->stext + (offset - FROM_STEXT) :
+						 image->text + offset;
+		return image__is_code(image, *address) &&
+			!starts_with(image__section_at(image, *address)->name, ".init");
+	}
+
 	vec_for_each(segment, &image->code_segments) {
 		if (offset - segment->offset < segment->size) {
 			*address = offset - segment->offset + segment->address;

@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/diag.h"
 #include "base/vec.h"
+#include "binary/location.h"
 
 struct segment {
 	u64 offset, size;
@@ -31,6 +32,9 @@ struct image {
 	GElf_Ehdr ehdr;
 	struct build_id build_id;
 	struct cursor full_id; /* neither cut nor padded */
+	enum binary_kind kind;
+	u64 text, stext; /* where the offsets of a kernel or module count from */
+	struct patch_sites *sites; /* of those, once their symbols have been looked for */
 	bool is_program; /* rather than a library */
 	vec(struct segment) code_segments;
 	vec(struct section) sections; /* by address */
@@ -65,7 +69,7 @@ static inline const struct image *image__dwarf_source(const struct image *image)
 /* A recording can take hours, and reading a mapped file that was cut since ends in SIGBUS. */
 bool image__was_resized(const struct image *image);
 
-/* Fails with -EUNUSABLE unless the file holds user code that can be decoded. */
+/* Fails with -EUNUSABLE unless the file holds code that can be decoded. */
 int image__check_code(const struct image *image);
 
 /* Whether its code has been left out, as by objcopy --only-keep-debug. */
@@ -74,7 +78,7 @@ bool image__is_debug_file(const struct image *image);
 /* Whether both hold the same code at the same places. */
 bool image__has_same_code(const struct image *a, const struct image *b);
 
-/* Translates a file offset. Returns false unless an executable segment holds it. */
+/* Translates the offset of a location. Returns false unless it is in code. */
 bool image__address_of(const struct image *image, u64 offset, u64 *address);
 
 const struct section *image__section_at(const struct image *image, u64 address);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An address that means the same in every process: the number of a binary and an offset in its
- * file, in one word. The top four bits are always clear.
+ * An address that means the same in every process: the number of a binary and an offset, in one
+ * word. The offset is in the file, or for a kernel from _text or _stext, or from a module's text.
+ * The top four bits are always clear.
  */
 #ifndef PERF_FDO_BINARY_LOCATION_H
 #define PERF_FDO_BINARY_LOCATION_H
@@ -13,10 +14,19 @@
 #define MAX_OFFSET BIT(LOCATION_OFFSET_BITS)
 #define MAX_BINARIES BIT(LOCATION_BITS - LOCATION_OFFSET_BITS)
 
+/* In a kernel's offset, if that is its anchor. */
+#define FROM_STEXT BIT(LOCATION_OFFSET_BITS - 1)
+
+enum binary_kind {
+	KIND_USER,
+	KIND_KERNEL,
+	KIND_MODULE,
+};
+
 enum {
 	BINARY_NONE, /* address 0, or no address at all */
 	BINARY_UNMAPPED,
-	BINARY_KERNEL,
+	BINARY_KERNEL, /* in none of its mappings, as BPF programs are */
 	FIRST_BINARY,
 };
 

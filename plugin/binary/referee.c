@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/debug-files.h"
 #include "binary/referee.h"
 
 struct referee_file {
@@ -34,6 +35,13 @@ static void referee__open(struct referee *referee, struct referee_file *file, u3
 		referee->error = err;
 	referee->nr_open += !err;
 	file->is_useless = err || image__check_code(file->image);
+	if (file->is_useless || file->image->kind == KIND_USER)
+		return;
+
+	/* Without its symbols, not all of a kernel's patches are known. */
+	referee->error = image__find_symbols(file->image) ?: referee->error;
+	file->is_useless =
+		!image__find_section_by_type(file->image->symbol_file ?: file->image, SHT_SYMTAB);
 }
 
 static const struct image *referee__image(struct referee *referee, u32 binary)
@@ -66,7 +74,9 @@ u64 referee__rule(struct referee *referee, u64 question, u64 location)
 		return 0;
 	moved = start = judge__address(&judge, binary, first);
 	end = judge__address(&judge, binary, location);
+	if (start == OUTSIDE)
+		return 0;
 	if (kind)
 		return judge__range(&judge, start, end, kind - 1) ? 0 : ANSWER_UNFIT;
-	return judge__branch(&judge, &moved, end) ? moved - start : ANSWER_UNFIT;
+	return judge__branch(&judge, &moved, end) == BRANCH_UNFIT ? ANSWER_UNFIT : moved - start;
 }

@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/kernel/forms.h"
 #include "binary/location.h"
 #include "binary/verdict.h"
+
+/* The padding before a kernel's function, where calls land that count their depth. */
+#define CALL_THUNK_SIZE 16
+
+/* A patched range may be at several places at once; none is further ahead than an alternative. */
+#define WINDOW 256
 
 static bool judge__fetch(const struct judge *judge, u64 address, struct insn *insn)
 {
@@ -21,24 +28,116 @@ static bool judge__fetch(const struct judge *judge, u64 address, struct insn *in
 	return true;
 }
 
-bool judge__branch(const struct judge *judge, u64 *from, u64 to)
+/* All instructions that can start at @address. Returns whether there are any. */
+static bool judge__fetch_forms(const struct judge *judge, u64 address, struct forms *forms)
 {
-	struct insn insn, jump;
+	forms->nr = judge__fetch(judge, address, forms->at);
+	if (judge->image->sites)
+		forms__add_patched(forms, judge->image, address);
+	return forms->nr;
+}
 
-	if (to != OUTSIDE && !judge__fetch(judge, to, &insn))
+static bool judge__has_insn(const struct judge *judge, u64 address)
+{
+	struct forms forms;
+
+	return judge__fetch(judge, address, forms.at) || judge__fetch_forms(judge, address, &forms);
+}
+
+static bool judge__can_go(const struct judge *judge, const struct insn *insn, u64 to)
+{
+	const struct patch_sites *sites = judge->image->sites;
+
+	if (!insn__is_direct(insn) || insn->target == to)
+		return insn__is_branch(insn);
+	if (!sites)
 		return false;
-	if (*from == OUTSIDE)
+	/* A module calls the kernel directly. */
+	if (to == OUTSIDE)
+		return !image__is_code(judge->image, insn->target);
+	return sites->has_call_thunks && to < insn->target && insn->target - to <= CALL_THUNK_SIZE;
+}
+
+static bool judge__any_can_go(const struct judge *judge, u64 from, u64 to, bool only_conditional)
+{
+	struct forms forms;
+
+	if (!only_conditional && judge__fetch(judge, from, forms.at) &&
+	    judge__can_go(judge, forms.at, to))
 		return true;
-	if (!judge__fetch(judge, *from, &insn))
-		return false;
-	if (insn__is_branch(&insn))
-		return !insn__is_direct(&insn) || insn.target == to;
 
-	if (!insn.may_fuse || !judge__fetch(judge, *from + insn.size, &jump) ||
-	    jump.kind != INSN_COND_JUMP || jump.target != to)
-		return false;
-	*from += insn.size;
-	return true;
+	judge__fetch_forms(judge, from, &forms);
+	for (const struct insn *insn = forms.at; insn < forms.at + forms.nr; insn++) {
+		if ((!only_conditional || insn->kind == INSN_COND_JUMP) &&
+		    judge__can_go(judge, insn, to))
+			return true;
+	}
+	return false;
+}
+
+static bool judge__is_entry(const struct judge *judge, u64 address)
+{
+	const struct patch_sites *sites = judge->image->sites;
+
+	return sites &&
+		(address_range__holds(&sites->irq_text, address) ||
+		 address_range__holds(&sites->entry_text, address));
+}
+
+enum branch_verdict judge__branch(const struct judge *judge, u64 *from, u64 to)
+{
+	struct insn insn;
+
+	if (to != OUTSIDE && !judge__has_insn(judge, to))
+		return BRANCH_UNFIT;
+	if (*from == OUTSIDE)
+		return BRANCH_FITS;
+	if (judge->image->sites && is_trap_return(judge->image, *from))
+		return BRANCH_TRAP;
+	if (judge__any_can_go(judge, *from, to, false))
+		return BRANCH_FITS;
+
+	if (judge__fetch(judge, *from, &insn) && insn.may_fuse &&
+	    judge__any_can_go(judge, *from + insn.size, to, true)) {
+		*from += insn.size;
+		return BRANCH_FITS;
+	}
+	/* Interrupts in a module lead out of it. */
+	if (judge__is_entry(judge, to) || (judge->image->kind == KIND_MODULE && to == OUTSIDE))
+		return judge__has_insn(judge, *from) ? BRANCH_TRAP : BRANCH_UNFIT;
+	return BRANCH_UNFIT;
+}
+
+static bool insn__can_end(const struct insn *insn, enum range_end how)
+{
+	if (how == END_TRAP)
+		return insn->kind == INSN_SYSCALL;
+	return how == END_ANYWHERE || insn__is_branch(insn);
+}
+
+static bool judge__patched_range(const struct judge *judge, u64 start, u64 end, enum range_end how)
+{
+	bool is_reached[WINDOW] = {};
+	struct forms forms;
+	u64 furthest = start;
+
+	is_reached[start % WINDOW] = true;
+	for (u64 at = start; at <= min(furthest, end) && at >= start; at++) {
+		if (!is_reached[at % WINDOW])
+			continue;
+		is_reached[at % WINDOW] = false;
+
+		judge__fetch_forms(judge, at, &forms);
+		for (const struct insn *insn = forms.at; insn < forms.at + forms.nr; insn++) {
+			if (at == end && insn__can_end(insn, how))
+				return true;
+			if (insn__falls_through(insn)) {
+				is_reached[(at + insn->size) % WINDOW] = true;
+				furthest = max(furthest, at + insn->size);
+			}
+		}
+	}
+	return false;
 }
 
 bool judge__range(const struct judge *judge, u64 start, u64 end, enum range_end how)
@@ -46,14 +145,31 @@ bool judge__range(const struct judge *judge, u64 start, u64 end, enum range_end 
 	struct insn insn;
 
 	for (u64 at = start; at <= end && judge__fetch(judge, at, &insn); at += insn.size) {
-		if (at == end && how == END_TRAP)
-			return insn.kind == INSN_SYSCALL;
-		if (at == end)
-			return how == END_ANYWHERE || insn__is_branch(&insn);
+		if (at == end && insn__can_end(&insn, how))
+			return true;
 		if (!insn__falls_through(&insn))
 			break;
 	}
-	return false;
+	return judge->image->sites && judge__patched_range(judge, start, end, how);
+}
+
+u64 judge__settle(const struct judge *judge, u64 address, int step)
+{
+	struct insn insn;
+
+	for (int i = 0; judge->image->sites && address != OUTSIDE && i < WINDOW; i++) {
+		if (judge__fetch(judge, address + (s64)i * step, &insn))
+			return address + (s64)i * step;
+	}
+	return address;
+}
+
+bool judge__sample(const struct judge *judge, u64 *address)
+{
+	if (!judge__has_insn(judge, *address))
+		return false;
+	*address = judge__settle(judge, *address, -1);
+	return judge__fetch(judge, *address, &(struct insn){});
 }
 
 u64 judge__address(const struct judge *judge, u32 binary, u64 location)
@@ -62,6 +178,8 @@ u64 judge__address(const struct judge *judge, u32 binary, u64 location)
 
 	if (location__binary(location) != binary)
 		return OUTSIDE;
-	return image__address_of(judge->image, location__offset(location), &address) ? address :
-										       NOT_CODE;
+	if (image__address_of(judge->image, location__offset(location), &address))
+		return address;
+	/* A kernel's mappings are too long, and BPF programs lie in what is left. */
+	return judge->image->kind == KIND_USER ? NOT_CODE : OUTSIDE;
 }

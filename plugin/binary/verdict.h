@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whether the machine code can have done what a recording claims. */
+/* Whether the machine code, in any form that a kernel gives it, can have done what was recorded. */
 #ifndef PERF_FDO_BINARY_VERDICT_H
 #define PERF_FDO_BINARY_VERDICT_H
 
@@ -20,6 +20,12 @@ struct judge {
 	struct code *code; /* or NULL */
 };
 
+enum branch_verdict {
+	BRANCH_UNFIT,
+	BRANCH_FITS,
+	BRANCH_TRAP, /* an interrupt in the kernel, or the return from one */
+};
+
 enum range_end {
 	END_BRANCH,
 	END_TRAP, /* only a system call has run by then */
@@ -30,10 +36,19 @@ enum range_end {
  * The source is a branch instruction that can go to @to, and an instruction starts there. A source
  * that the processor has fused with such a conditional jump fits too, and is moved on to it.
  */
-bool judge__branch(const struct judge *judge, u64 *from, u64 to);
+enum branch_verdict judge__branch(const struct judge *judge, u64 *from, u64 to);
 
 /* Execution can run from the instruction at @start through that at @end without a taken branch. */
 bool judge__range(const struct judge *judge, u64 start, u64 end, enum range_end how);
+
+/*
+ * An instruction that the kernel has patched in may start inside one of the file. This gives the
+ * start of that one if @step is -1, and of the next if it is 1. It takes ->code.
+ */
+u64 judge__settle(const struct judge *judge, u64 address, int step);
+
+/* Whether an instruction can start at *@address, which is then settled. */
+bool judge__sample(const struct judge *judge, u64 *address);
 
 /* The link address of @location if that is in @binary, whose file @judge has; else OUTSIDE. */
 u64 judge__address(const struct judge *judge, u32 binary, u64 location);

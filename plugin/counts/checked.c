@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "counts/checked.h"
+#include "counts/spread.h"
 
-static struct insn_count *checked__count_at(struct checked *checked, const struct place *place)
+struct insn_count *checked__count_at(struct checked *checked, const struct place *place)
 {
 	struct insn_count **counts =
 		&checked->by_routine[place->routine - checked->code->routines.at];
@@ -44,14 +44,16 @@ int checked__init(struct checked *checked, const struct counts *counts, u32 bina
 	int err;
 
 	*checked = (struct checked){ code };
+	checked->by_routine = calloc(code->routines.nr + 1, sizeof(struct insn_count *));
+	if (!checked->by_routine)
+		return -ENOMEM;
+	if (counts->is_plain)
+		return checked__spread(checked, counts, binary);
+
 	err = find_sound_traces(&checked->traces, counts, binary,
 				&(struct judge){ code->image, code });
 	if (err)
 		return err;
-
-	checked->by_routine = calloc(checked->code->routines.nr + 1, sizeof(struct insn_count *));
-	if (!checked->by_routine)
-		return -ENOMEM;
 	vec_for_each(trace, &checked->traces) {
 		if (checked__cover(checked, trace))
 			return -ENOMEM;
@@ -65,4 +67,5 @@ void checked__exit(struct checked *checked)
 		free(checked->by_routine[i]);
 	free(checked->by_routine);
 	vec__free(&checked->traces);
+	vec__free(&checked->samples);
 }

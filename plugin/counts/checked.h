@@ -10,9 +10,14 @@ struct insn_count {
 	u64 fallen_into; /* the part of that which came from the instruction before */
 };
 
+struct plain_sample {
+	u64 address, count;
+};
+
 struct checked {
 	struct code *code;
 	checked_traces traces;
+	vec(struct plain_sample) samples; /* by address; only if all else was made up from them */
 	struct insn_count **by_routine; /* NULL for a routine that no trace touched */
 	size_t nr_routines_hit;
 };
@@ -21,6 +26,9 @@ struct checked {
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,
 		  struct code *code);
 void checked__exit(struct checked *checked);
+
+/* For filling it in. NULL if memory is short. */
+struct insn_count *checked__count_at(struct checked *checked, const struct place *place);
 
 /* One count for each of the routine's instructions, or NULL. */
 static inline const struct insn_count *checked__counts_of(const struct checked *checked,

@@ -105,13 +105,35 @@ int counts__add_stack(struct counts *counts, const struct stack *stack)
 	return 0;
 }
 
+int counts__add_sample(struct counts *counts, u64 location)
+{
+	int err = counts__reserve(counts, 1);
+
+	if (!err)
+		counts__findnew(counts, &(struct stack_entry){ BINARY_NONE, location, TRACE_PLAIN })
+			->count++;
+	return err;
+}
+
+static bool counts__has_branches(const struct counts *counts)
+{
+	vec_for_each(trace, &counts->traces) {
+		if (trace->to != BINARY_NONE && !trace__is_plain(trace))
+			return true;
+	}
+	return false;
+}
+
 u64 counts__tally(struct counts *counts, struct binaries *binaries)
 {
 	u64 total = 0;
 
+	counts->is_plain = !counts__has_branches(counts);
 	vec_for_each(trace, &counts->traces) {
 		u32 target = location__binary(trace->to);
 
+		if (trace__is_plain(trace) != counts->is_plain)
+			continue;
 		if (target >= FIRST_BINARY)
 			binaries__get(binaries, target)->nr_branches += trace->count;
 		else

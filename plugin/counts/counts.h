@@ -10,6 +10,9 @@
 
 #define MAX_TRACES (64 * MiB)
 
+/* No range ends in both ways. It marks a plain sample, whose address is the target. */
+#define TRACE_PLAIN (TRACE_ENDS_IN_TRAP | TRACE_ENDS_OPEN)
+
 /* A struct stack_entry, and how often it was seen. */
 struct trace {
 	u64 from, to, marked_end;
@@ -21,14 +24,21 @@ struct counts {
 	u32 *slots; /* an open hash table of indexes plus one */
 	unsigned int slot_bits;
 	u64 nr_fileless[FIRST_BINARY]; /* branches into what is no binary, once tallied */
+	bool is_plain; /* likewise: there are no branches, so plain samples stand in for them */
 	struct diag *diag;
 };
 
 int counts__add_stack(struct counts *counts, const struct stack *stack);
+int counts__add_sample(struct counts *counts, u64 location);
 void counts__exit(struct counts *counts);
 
 /* Adds to each binary's ->nr_branches, and returns the number of branches with a target. */
 u64 counts__tally(struct counts *counts, struct binaries *binaries);
+
+static inline bool trace__is_plain(const struct trace *trace)
+{
+	return trace->marked_end == TRACE_PLAIN;
+}
 
 static inline u64 trace__end(const struct trace *trace)
 {

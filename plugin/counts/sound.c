@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/kernel/forms.h"
 #include "counts/doubles.h"
 
 #define POOR_FIT_PERCENT 5
@@ -9,22 +10,24 @@ struct fusion {
 	u64 compare, jump;
 };
 
-/* The target of a sound branch. */
-struct landing {
+struct point {
 	u64 address;
 };
+
+typedef vec(struct point) points;
 
 struct sieve {
 	checked_traces *traces;
 	const struct judge *judge;
 	struct diag *diag;
 	vec(struct fusion) fusions; /* by address */
-	vec(struct landing) landings; /* by address; only if a branch is unfit */
+	points landings; /* of sound branches, by address; only if some are not */
+	points interrupted; /* the sources of traps, by address */
 	u64 total, unfit_branches, unfit_ranges;
 	bool needs_sorting;
 };
 
-static int checked_trace__cmp(const void *left, const void *right)
+int checked_trace__cmp(const void *left, const void *right)
 {
 	const struct checked_trace *a = left, *b = right;
 	int order = cmp(a->from, b->from) ?: cmp(a->to, b->to) ?: cmp(a->end, b->end);
@@ -49,7 +52,7 @@ static int sieve__gather(struct sieve *sieve, const struct counts *counts, u32 b
 		u64 from = judge__address(judge, binary, trace->from);
 		u64 to = judge__address(judge, binary, trace->to);
 
-		if (from == OUTSIDE && to == OUTSIDE)
+		if ((from == OUTSIDE && to == OUTSIDE) || trace__is_plain(trace))
 			continue;
 		if (vec__push(sieve->traces, from, to,
 			      judge__address(judge, binary, trace__end(trace)), trace->count,
@@ -65,8 +68,17 @@ static int sieve__gather(struct sieve *sieve, const struct counts *counts, u32 b
 static int sieve__judge_branch(struct sieve *sieve, struct checked_trace *trace)
 {
 	u64 recorded = trace->from;
+	enum branch_verdict verdict = judge__branch(sieve->judge, &trace->from, trace->to);
 
-	if (!judge__branch(sieve->judge, &trace->from, trace->to)) {
+	if (verdict == BRANCH_TRAP) {
+		diag__note(sieve->diag, FINDING_NO_EDGE, trace->count);
+		sieve->needs_sorting = true;
+		trace->has_branch = false;
+		return is_trap_return(sieve->judge->image, recorded) ?
+			0 :
+			vec__push(&sieve->interrupted, recorded);
+	}
+	if (verdict == BRANCH_UNFIT) {
 		diag__note(sieve->diag, FINDING_UNFIT_BRANCH, trace->count);
 		sieve->unfit_branches += trace->count;
 		sieve->needs_sorting = true;
@@ -81,9 +93,9 @@ static int sieve__judge_branch(struct sieve *sieve, struct checked_trace *trace)
 	return vec__push(&sieve->fusions, recorded, trace->from);
 }
 
-static int landing__cmp(const void *a, const void *b)
+static int point__cmp(const void *a, const void *b)
 {
-	return cmp(((const struct landing *)a)->address, ((const struct landing *)b)->address);
+	return cmp(((const struct point *)a)->address, ((const struct point *)b)->address);
 }
 
 static int sieve__list_landings(struct sieve *sieve)
@@ -92,19 +104,21 @@ static int sieve__list_landings(struct sieve *sieve)
 		if (trace->has_branch && vec__push(&sieve->landings, trace->to))
 			return -ENOMEM;
 	}
-	vec__sort(&sieve->landings, landing__cmp);
+	vec__sort(&sieve->landings, point__cmp);
 	return 0;
+}
+
+static bool has_point(const points *list, u64 address)
+{
+	const struct point *point = vec__floor(list, address, address);
+
+	return point && point->address == address;
 }
 
 /* The target of an unfit branch may be as wrong as its source. */
 static bool sieve__trusts_start(const struct sieve *sieve, const struct checked_trace *trace)
 {
-	const struct landing *landing;
-
-	if (!trace->is_doubtful)
-		return true;
-	landing = vec__floor(&sieve->landings, address, trace->to);
-	return landing && landing->address == trace->to;
+	return !trace->is_doubtful || has_point(&sieve->landings, trace->to);
 }
 
 static enum range_end range_end_of(const struct checked_trace *trace)
@@ -126,7 +140,7 @@ static void sieve__judge_range(struct sieve *sieve, struct checked_trace *trace)
 	    judge__range(sieve->judge, trace->to, trace->end, how))
 		return;
 
-	if (how == END_TRAP)
+	if (how == END_TRAP || has_point(&sieve->interrupted, trace->end))
 		fault = FINDING_INTERRUPTED_RANGE;
 	else if (trace->has_branch && trace->marks & SMALL_MARK(TRACE_MAYBE_DOUBLE))
 		fault = FINDING_DOUBLED_ENTRY;
@@ -135,6 +149,22 @@ static void sieve__judge_range(struct sieve *sieve, struct checked_trace *trace)
 	diag__note(sieve->diag, fault, trace->count);
 	sieve->needs_sorting = true;
 	trace->end = OUTSIDE;
+}
+
+/* Profiles know only the instructions in the file. The one that a range starts in has counted. */
+static void sieve__settle(struct sieve *sieve, struct checked_trace *trace)
+{
+	u64 from = judge__settle(sieve->judge, trace->from, -1),
+	    to = judge__settle(sieve->judge, trace->to, 1);
+	u64 end = judge__settle(sieve->judge, trace->end, -1);
+
+	sieve->needs_sorting |= from != trace->from || to != trace->to || end != trace->end;
+	trace->from = from;
+	trace->to = to;
+	trace->end = end < to ? OUTSIDE : end;
+	/* Its range was sound, so it is no double. */
+	if (end < to)
+		trace->marks = 0;
 }
 
 static int sieve__judge(struct sieve *sieve)
@@ -150,6 +180,8 @@ static int sieve__judge(struct sieve *sieve)
 			sieve__judge_range(sieve, trace);
 		if (!trace->has_branch)
 			trace->from = OUTSIDE;
+		if (sieve->judge->image->sites && sieve->judge->code)
+			sieve__settle(sieve, trace);
 	}
 	return sieve->judge->code ? sieve->judge->code->error : 0;
 }
@@ -200,6 +232,7 @@ int find_sound_traces(checked_traces *traces, const struct counts *counts, u32 b
 
 	vec__free(&sieve.fusions);
 	vec__free(&sieve.landings);
+	vec__free(&sieve.interrupted);
 	if (err)
 		return err;
 	sieve__tidy(&sieve);

@@ -26,6 +26,8 @@ struct checked_trace {
 /* Distinct, by address. */
 typedef vec(struct checked_trace) checked_traces;
 
+int checked_trace__cmp(const void *left, const void *right);
+
 /*
  * Fills @traces, which the caller frees even after a failure. Fails with -EUNUSABLE if no trace is
  * left, or so few fit that the file must be of another build.

@@ -10,6 +10,7 @@ struct blend {
 	bool is_seen[MAX_EVENTS];
 };
 
+void note_if_mixed(const struct event *a, const struct event *b, const struct header *header);
 void blend__add_new(struct blend *blend, const struct event *event, const struct header *header);
 
 static inline void blend__add(struct blend *blend, const struct event *event,

@@ -32,8 +32,9 @@ static size_t count_handler_entries(const struct sample *sample)
 }
 
 static void stack__compact(struct stack *stack, const struct sample *sample,
-			   const struct quirks *quirks, struct diag *diag)
+			   const struct quirks *quirks, struct spaces *spaces)
 {
+	struct diag *diag = spaces->header->input->diag;
 	bool has_handler = !quirks->is_kernel_only && quirks__may_lack_freeze(quirks, stack->flags);
 	size_t first = has_handler ? count_handler_entries(sample) : 0;
 
@@ -51,7 +52,7 @@ static void stack__compact(struct stack *stack, const struct sample *sample,
 			branch.from = sign_extended(&branch);
 		if (branch.from != sample->branches[i].from) {
 			diag__note(diag, FINDING_SIGN_EXTENDED, 1);
-			entry.from = location__of(BINARY_KERNEL, 0);
+			entry.from = spaces__resolve(spaces, branch.from);
 		}
 		entry.marked_end = BINARY_NONE;
 		entry.mispredicted &= quirks->has_predictions;
@@ -187,11 +188,12 @@ static void stack__settle(struct stack *stack, size_t i, struct diag *diag)
 }
 
 void stack__normalise(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
-		      struct diag *diag)
+		      struct spaces *spaces)
 {
+	struct diag *diag = spaces->header->input->diag;
 	struct entry_detail *details = stack->details;
 
-	stack__compact(stack, sample, quirks, diag);
+	stack__compact(stack, sample, quirks, spaces);
 	stack->is_normalised = true;
 	stack->nr_ranges = 0;
 

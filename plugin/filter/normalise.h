@@ -10,7 +10,7 @@
 
 /* @stack holds the resolved entries of @sample, one for one. */
 void stack__normalise(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
-		      struct diag *diag);
+		      struct spaces *spaces);
 
 /* Gives a stack that needed none of this its details. */
 void stack__need_details(struct stack *stack, const struct sample *sample);

@@ -58,6 +58,7 @@ void spaces__exit(struct spaces *spaces)
 	tdestroy(spaces->processes, process__delete);
 	tdestroy(spaces->files, free);
 	vec__free(&spaces->unsettled);
+	vec__free(&spaces->kernel.list);
 }
 
 static struct process *spaces__find(const struct spaces *spaces, u32 pid)
@@ -174,12 +175,31 @@ static bool process__has_past(const struct process *process)
 	return process->maps.retired.nr || process__is_dead(process);
 }
 
+static int spaces__map_kernel(struct spaces *spaces, const struct sideband *change)
+{
+	bool is_kernel = sideband__maps_kernel(change);
+	struct sideband named = *change;
+	struct mapped_file *file;
+
+	if (is_kernel)
+		named.name = KERNEL_MAP_NAME;
+	file = spaces__findnew_file(spaces, &named);
+	if (!file)
+		return -ENOMEM;
+
+	file->recorded.kind = is_kernel ? KIND_KERNEL : KIND_MODULE;
+	memset(spaces->cache, 0, sizeof(spaces->cache));
+	return kernel_maps__add(&spaces->kernel, change, file);
+}
+
 int spaces__apply(struct spaces *spaces, const struct sideband *change)
 {
 	struct process *process;
 	int err;
 
-	if (change->kind == SIDEBAND_KERNEL_MAP || change->kind == SIDEBAND_RENAME)
+	if (change->kind == SIDEBAND_KERNEL_MAP)
+		return spaces__map_kernel(spaces, change);
+	if (change->kind == SIDEBAND_RENAME)
 		return 0;
 	process = spaces__findnew(spaces, change->pid);
 	if (!process)
@@ -256,7 +276,8 @@ static const struct binary *spaces__binary_of(struct spaces *spaces, struct mapp
 	if (likely(file->binary) || spaces->error)
 		return file->binary;
 	recorded = file->recorded;
-	recorded.pid = spaces->focus->pid;
+	recorded.pid = recorded.kind == KIND_USER ? spaces->focus->pid : NO_PID;
+	recorded.release = features__string(&spaces->header->features, FEATURE_OSRELEASE);
 	if (!build_id__known(&recorded.build_id))
 		recorded.build_id = header__build_id(spaces->header, recorded.path);
 	spaces->error = binaries__identify(spaces->binaries, &recorded, &file->binary);
@@ -278,6 +299,34 @@ const struct binary *spaces__locate(struct spaces *spaces, u64 address, u64 *off
 	return spaces__binary_of(spaces, map->file);
 }
 
+static struct translation map__translation(const struct map *map, const struct binary *binary)
+{
+	if (!binary->wanted)
+		return (struct translation){ map->start, map->end - map->start,
+					     location__of(binary->id, 0) };
+	return (struct translation){ map->start, map->end - map->start,
+				     location__of(binary->id, map->pgoff) - map->start,
+				     UINT64_MAX };
+}
+
+/* A module is mapped by its path, or as "[name]". */
+static bool is_kernel_file(const struct mapped_file *file)
+{
+	return file && (file->recorded.path[0] == '/' || file->recorded.path[0] == '[');
+}
+
+static struct translation spaces__translate_kernel(struct spaces *spaces, u64 address)
+{
+	struct map map = kernel_maps__find(&spaces->kernel, address);
+	const struct binary *binary =
+		is_kernel_file(map.file) ? spaces__binary_of(spaces, map.file) : NULL;
+
+	if (binary)
+		return map__translation(&map, binary);
+	return (struct translation){ map.start, map.end - map.start,
+				     location__of(BINARY_KERNEL, 0) };
+}
+
 struct translation spaces__translate(struct spaces *spaces, u64 address)
 {
 	const struct binary *binary;
@@ -286,18 +335,11 @@ struct translation spaces__translate(struct spaces *spaces, u64 address)
 	if (!address)
 		return (struct translation){ 0, 1, location__of(BINARY_NONE, 0) };
 	if (is_kernel_address(address))
-		return (struct translation){ KERNEL_START, KERNEL_START,
-					     location__of(BINARY_KERNEL, 0) };
+		return spaces__translate_kernel(spaces, address);
 
 	map = spaces__map_at(spaces, address);
 	binary = map ? spaces__binary_of(spaces, map->file) : NULL;
 	if (!binary)
 		return (struct translation){ address, 1, location__of(BINARY_UNMAPPED, 0) };
-
-	if (!binary->wanted)
-		return (struct translation){ map->start, map->end - map->start,
-					     location__of(binary->id, 0) };
-	return (struct translation){ map->start, map->end - map->start,
-				     location__of(binary->id, map->pgoff) - map->start,
-				     UINT64_MAX };
+	return map__translation(map, binary);
 }

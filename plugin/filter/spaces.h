@@ -7,7 +7,7 @@
 #define PERF_FDO_FILTER_SPACES_H
 
 #include "binary/binaries.h"
-#include "filter/maps.h"
+#include "filter/kernel-maps.h"
 #include "libperf-glue/header.h"
 #include "libperf-glue/sideband.h"
 
@@ -34,6 +34,7 @@ struct spaces {
 	void *files; /* a search tree by path and build ID */
 	vec(struct process *) unsettled;
 	size_t nr_maps;
+	struct kernel_maps kernel;
 	struct process *last_mapper; /* stands in for samples that name no process */
 
 	struct process *focus;
@@ -69,6 +70,13 @@ static inline bool translation__holds(const struct translation *translation, u64
 static inline u64 translation__apply(const struct translation *translation, u64 address)
 {
 	return (address & translation->mask) + translation->bias;
+}
+
+static inline u64 spaces__resolve(struct spaces *spaces, u64 address)
+{
+	struct translation translation = spaces__translate(spaces, address);
+
+	return translation__apply(&translation, address);
 }
 
 /*

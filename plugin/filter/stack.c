@@ -29,7 +29,7 @@ static bool stack__resolve(struct stack *stack, const struct sample *sample, u64
 		entry->from = end = translation__apply(last, raw.from);
 
 		flags |= raw.flags;
-		misfits |= newer.from - raw.to;
+		misfits |= (newer.from - raw.to) | ((raw.from ^ raw.to) & KERNEL_START);
 		odd |= end < location__of(FIRST_BINARY, 0);
 		newer = raw;
 	}
@@ -49,6 +49,15 @@ static bool has_wrong_path(const struct stack *stack, const struct sample *sampl
 	for (size_t i = 0; stack->flags & BRANCH_SPEC_WRONG_PATH && i < sample->nr_branches; i++)
 		found |= branch__on_wrong_path(&sample->branches[i]);
 	return found;
+}
+
+/* In the kernel, the type of an entry and the place of the sample matter as well. */
+static bool has_interrupts(const struct stack *stack, const struct sample *sample)
+{
+	const u64 exception_types = 8ULL << BRANCH_TYPE_SHIFT;
+
+	return is_kernel_address(sample->branches->to) &&
+		(stack->flags & exception_types || !is_kernel_address(sample->ip));
 }
 
 /* Of a doubled pair it is the older entry that counts, but its range that gives the pair away. */
@@ -77,8 +86,9 @@ int stack__build(struct stack *stack, const struct sample *sample, const struct 
 		return 0;
 
 	is_plain = stack__resolve(stack, sample, quirks->no_edge_flags, spaces);
-	if (!is_plain || quirks->always_normalise || has_wrong_path(stack, sample))
-		stack__normalise(stack, sample, quirks, diag);
+	if (!is_plain || quirks->always_normalise || has_wrong_path(stack, sample) ||
+	    has_interrupts(stack, sample))
+		stack__normalise(stack, sample, quirks, spaces);
 	if (stack->nr)
 		stack__mark_newest(stack, diag);
 	return spaces->error;

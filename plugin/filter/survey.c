@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "filter/blend.h"
 #include "filter/survey.h"
 
 static bool event__has_stacks(const struct event *event)
@@ -6,16 +7,26 @@ static bool event__has_stacks(const struct event *event)
 	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
 }
 
+static bool event__follows_time(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+			attr->config == PERF_COUNT_SW_TASK_CLOCK;
+	return attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
+}
+
 /* Its samples crowd around the misses, which is not where the program spends its branches. */
 static bool surveyor__leaves_out(const struct surveyor *surveyor, const struct event *event)
 {
 	const struct header *header = surveyor->header;
 
-	if (surveyor->takes_misses || !event__has_stacks(event) ||
-	    !event__counts_misses(event, header))
+	if (surveyor->takes_misses || !event__counts_misses(event, header))
 		return false;
 	vec_for_each(other, &header->events.list) {
-		if (event__has_stacks(*other) && event__is_sampled(*other) &&
+		if (event__has_stacks(*other) >= event__has_stacks(event) &&
+		    event__follows_time(*other) && event__is_sampled(*other) &&
 		    !event__counts_misses(*other, header))
 			return true;
 	}
@@ -27,7 +38,8 @@ void surveyor__meet(struct surveyor *surveyor, const struct event *event)
 	struct event_state *state = &surveyor->events[event->index];
 
 	state->quirks = quirks__of(event, surveyor->header);
-	state->is_left_out = surveyor__leaves_out(surveyor, event);
+	state->follows_time = event__follows_time(event) && event->stack_kind != STACK_OPEN_CALLS;
+	state->is_left_out = state->follows_time && surveyor__leaves_out(surveyor, event);
 }
 
 void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
@@ -36,6 +48,7 @@ void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
 	struct event_state *state = &surveyor->events[sample->event->index];
 	struct survey *survey = surveyor->survey;
 
+	state->nr_plain += !sample->nr_branches && state->follows_time;
 	if (!sample->nr_branches || sample->event->stack_kind == STACK_OPEN_CALLS)
 		return;
 
@@ -44,7 +57,7 @@ void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
 	survey->nr_ranges += stack->nr_ranges;
 	state->flags |= stack->flags;
 	/* With only the kernel's branches, a sample in user code rightly shows the way out. */
-	if (stack->is_normalised && quirks__may_lack_freeze(&state->quirks, stack->flags) &&
+	if (quirks__may_lack_freeze(&state->quirks, stack->flags) &&
 	    (!state->quirks.is_kernel_only || is_kernel_address(sample->ip)))
 		freeze_watch__add(&surveyor->freeze, sample);
 }
@@ -138,6 +151,22 @@ static int surveyor__finish_event(struct surveyor *surveyor, const struct event 
 		0;
 }
 
+/* Only now is it known that plain samples will make the profile. */
+static void surveyor__blend_plain(const struct surveyor *surveyor)
+{
+	const struct header *header = surveyor->header;
+	const struct event *first = NULL;
+
+	vec_for_each(event, &header->events.list) {
+		const struct event_state *state = &surveyor->events[(*event)->index];
+
+		if (!state->nr_plain)
+			continue;
+		first = first ?: *event;
+		note_if_mixed(first, *event, header);
+	}
+}
+
 int surveyor__finish(struct surveyor *surveyor)
 {
 	const struct header *header = surveyor->header;
@@ -145,6 +174,8 @@ int surveyor__finish(struct surveyor *surveyor)
 	bool has_stacks = false;
 	int err = 0;
 
+	if (!surveyor->survey->nr_stacks)
+		surveyor__blend_plain(surveyor);
 	freeze_watch__report(&surveyor->freeze, header->input->diag);
 	vec_for_each(event, &header->events.list) {
 		const struct event_state *state = &surveyor->events[(*event)->index];

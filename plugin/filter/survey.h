@@ -41,7 +41,9 @@ struct survey {
 struct event_state {
 	struct quirks quirks;
 	bool is_left_out;
+	bool follows_time; /* so its plain samples show where the code ran */
 	u64 nr_samples, nr_entries;
+	u64 nr_plain; /* that were counted */
 	u64 flags;
 	size_t deepest;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* BOLT's pre-aggregated traces, for perf2bolt --pa 21 and later, which finds the blocks itself. */
 #include "profile/bolt-check.h"
-#include "profile/profile.h"
+#include "profile/bolt-plain.h"
 
 static void write_address(FILE *out, u64 address)
 {
@@ -36,6 +36,9 @@ static void write_trace(FILE *out, const struct checked_trace *trace)
 
 static long bolt_preagg_write(struct profile_source *source, FILE *out)
 {
+	if (source->checked.samples.nr)
+		return bolt_preagg__write_plain(&source->checked, out);
+
 	vec_for_each(trace, &source->checked.traces)
 		write_trace(out, trace);
 	return (long)source->checked.nr_routines_hit;

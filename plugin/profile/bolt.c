@@ -3,7 +3,7 @@
 #include "profile/bolt-blocks.h"
 #include "profile/bolt-check.h"
 #include "profile/bolt-names.h"
-#include "profile/profile.h"
+#include "profile/bolt-plain.h"
 
 struct edge {
 	u64 from, to; /* OUTSIDE unless in a function */
@@ -142,8 +142,12 @@ static void fdata__write_address(struct fdata *fdata, u64 address, FILE *out)
 static long bolt_write(struct profile_source *source, FILE *out)
 {
 	struct fdata fdata = { .checked = &source->checked };
-	int err = fdata__build(&fdata);
+	int err;
 
+	if (source->checked.samples.nr)
+		return bolt__write_plain(&source->checked, out);
+
+	err = fdata__build(&fdata);
 	for (size_t i = 0; !err && i < fdata.edges.nr; i++) {
 		const struct edge *edge = &fdata.edges.at[i];
 

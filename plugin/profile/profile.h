@@ -26,6 +26,7 @@ struct profile_format {
 	const char *name;
 	const char *suffix; /* of the files in a folder of profiles */
 	bool needs_debuginfo;
+	bool needs_branches; /* plain samples will not do */
 	bool accepts_bolted; /* binaries that BOLT has rewritten */
 
 	/* Says, before any sample is read, whether the binary lacks something. May be NULL. */

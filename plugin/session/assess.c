@@ -14,8 +14,12 @@ void session__assess_recordings(struct perf_fdo *fdo)
 {
 	struct diag *diag = &fdo->diag;
 	double gaps = percent(diag->findings[FINDING_GAP].count, fdo->survey.nr_ranges);
-	double unmapped = percent(fdo->counts.nr_fileless[BINARY_UNMAPPED], fdo->survey.nr_entries);
+	double unmapped = percent(fdo->counts.nr_fileless[BINARY_UNMAPPED], fdo->nr_counted);
 
+	if (fdo->counts.is_plain)
+		diag__list(diag, FINDING_PLAIN_SAMPLES, "%s",
+			   fdo->survey.nr_entries ? "all branch stacks are empty" :
+						    "there are no branch stacks");
 	if (gaps > MANY_GAPS_PERCENT)
 		diag__list(diag, FINDING_MANY_GAPS, "%.1f%% of the ranges are impossible", gaps);
 	if (unmapped > MUCH_UNMAPPED_PERCENT)
@@ -26,7 +30,8 @@ static const struct binary *busier_library(const struct perf_fdo *fdo, const str
 {
 	const struct binary *hottest = session__next_hottest(fdo, NULL, false);
 
-	if (hottest && !hottest->is_program &&
+	if (hottest && !hottest->is_program && hottest->kind == KIND_USER &&
+	    chosen->kind == KIND_USER &&
 	    hottest->nr_branches / LIBRARY_FACTOR > chosen->nr_branches)
 		return hottest;
 	return NULL;
@@ -41,7 +46,7 @@ int job__assess(struct job *job)
 	if (library && !fdo->profile_dir)
 		diag__list(&fdo->diag, FINDING_TIME_IN_LIBRARY, "%s has %.1f%% of the branches",
 			   base_name(library->path),
-			   percent(library->nr_branches, fdo->nr_branches));
+			   percent(library->nr_branches, fdo->nr_counted));
 	fdo->has_other_build |= job->is_checked && job->error;
 	if (!job->is_checked || job->error)
 		return 0;
@@ -90,6 +95,8 @@ static int audit(struct perf_fdo *fdo, struct binary *binary, struct diag *own)
 	*own = (struct diag){};
 	err = binary__open(binary, &image, own);
 	err = err ?: image__check_code(image);
+	if (!err && image->kind != KIND_USER)
+		err = image__find_symbols(image);
 	err = err ?: find_sound_traces(&traces, &fdo->counts, binary->id, &(struct judge){ image });
 	for (int i = 0; !err && i < NR_FINDINGS; i++) {
 		if (finding_table[i].effect != EFFECT_NONE)
@@ -110,7 +117,7 @@ int session__audit_others(struct perf_fdo *fdo)
 
 	for (int i = 0;
 	     !err && i < MAX_AUDITED && (binary = session__next_hottest(fdo, binary, false)); i++) {
-		if (!binary->is_checked && binary != fdo->target.binary)
+		if (!fdo->counts.is_plain && !binary->is_checked && binary != fdo->target.binary)
 			err = audit(fdo, binary, own);
 	}
 	free(own);

@@ -68,7 +68,7 @@ static struct listing list_hottest(const struct perf_fdo *fdo, bool only_program
 
 	for (int i = 0; binary && i < MAX_LISTED; i++) {
 		append(list.str, sizeof(list.str), "%s%s (%.1f%%)", i ? ", " : "", binary->path,
-		       percent(binary->nr_branches, fdo->nr_branches));
+		       percent(binary->nr_branches, fdo->nr_counted));
 		binary = session__next_hottest(fdo, binary, only_programs);
 	}
 	return list;
@@ -95,11 +95,34 @@ static int explain_other_build(struct perf_fdo *fdo, const struct binary *named,
 			  binary__name(named), ours.str, other->path, theirs.str);
 }
 
+static bool binary__is_namesake(const struct binary *a, const struct binary *b)
+{
+	if (a->kind != b->kind || a->kind == KIND_KERNEL)
+		return a->kind == b->kind;
+	return !strcmp(base_name(a->path), base_name(b->path)) ||
+		are_same_module(base_name(a->path), base_name(b->path));
+}
+
+static bool has_hidden_kernel(const struct perf_fdo *fdo)
+{
+	return fdo->lacks_kernel_map && fdo->counts.nr_fileless[BINARY_KERNEL];
+}
+
+static int explain_hidden_kernel(struct perf_fdo *fdo)
+{
+	return diag__fail(
+		&fdo->diag, EUNUSABLE,
+		"no profile: the branches are in the kernel, but the recording does not say where that was loaded, "
+		"as its addresses were hidden from perf; record as root, or after sysctl kernel.kptr_restrict=0");
+}
+
 static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
 {
+	if (named->kind != KIND_USER && has_hidden_kernel(fdo))
+		return explain_hidden_kernel(fdo);
+
 	vec_for_each(other, &fdo->binaries.list) {
-		if ((*other)->nr_branches &&
-		    !strcmp(base_name((*other)->path), base_name(named->path)))
+		if ((*other)->nr_branches && binary__is_namesake(*other, named))
 			return explain_other_build(fdo, named, *other);
 	}
 	return diag__fail(&fdo->diag, EUNUSABLE,
@@ -113,6 +136,7 @@ int session__choose_binary(struct perf_fdo *fdo)
 {
 	const struct binary *hottest = session__next_hottest(fdo, NULL, true);
 	const struct binary **chosen = &fdo->target.binary;
+	const struct binary *kernel = fdo->binaries.kernel;
 	size_t nr_programs = 0;
 
 	if (fdo->binaries.nr_named) {
@@ -123,11 +147,15 @@ int session__choose_binary(struct perf_fdo *fdo)
 	vec_for_each(binary, &fdo->binaries.list)
 		nr_programs += (*binary)->is_program && (*binary)->nr_branches;
 
+	if (!nr_programs && kernel && kernel->nr_branches)
+		*chosen = kernel;
 	/* A report may guess, since its advice then names the binary. */
-	if (nr_programs == 1 || !fdo->profiles.nr)
+	else if (nr_programs == 1 || !fdo->profiles.nr)
 		*chosen = hottest ?: session__next_hottest(fdo, NULL, false);
 	if (*chosen)
 		return 0;
+	if (has_hidden_kernel(fdo) && !session__next_hottest(fdo, NULL, false))
+		return explain_hidden_kernel(fdo);
 	if (!session__next_hottest(fdo, NULL, false))
 		return diag__fail(
 			&fdo->diag, EUNUSABLE,

@@ -131,7 +131,8 @@ static void write_results(struct perf_fdo *fdo)
 		session__defer(fdo, write_folded(fdo));
 	if (!session__counts(fdo))
 		return;
-	if (counts__tally(&fdo->counts, &fdo->binaries))
+	fdo->nr_counted = counts__tally(&fdo->counts, &fdo->binaries);
+	if (fdo->nr_counted)
 		write_profiles(fdo);
 	else
 		object(fdo, session__explain_no_branches(fdo));

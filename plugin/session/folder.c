@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "base/tree.h"
+#include "binary/kernel/module.h"
 #include "session/folder.h"
 
 /* Leaves room for what tells namesakes apart, and for the suffix. */
@@ -14,10 +15,13 @@ struct stem {
 /* The file's name, with nothing in it that a terminal or a command line would act on. */
 static struct stem plain_stem(const struct binary *binary)
 {
-	const char *name = base_name(binary__name(binary));
+	const char *name = binary->kind == KIND_KERNEL && !binary->named ?
+		"vmlinux" :
+		base_name(binary__name(binary));
+	size_t size = module_name_len(name) ? module_name_len(name) + strlen(".ko") : strlen(name);
 	struct stem stem = {};
 
-	for (size_t nr = 0, len; name[nr] && nr < MAX_PLAIN_STEM; nr += len ?: 1) {
+	for (size_t nr = 0, len; nr < min(size, MAX_PLAIN_STEM); nr += len ?: 1) {
 		len = !nr && (*name == '-' || *name == '.') ? 0 : printable_len(name + nr);
 		stem.str[nr] = '_';
 		memcpy(stem.str + nr, name + nr, len);

@@ -41,6 +41,22 @@ int job__open(struct job *job)
 	return err ? job__fail_for_good(job, err) : 0;
 }
 
+static int job__check_source(struct job *job, const struct profile_format *format)
+{
+	struct diag *diag = &job->fdo->diag;
+
+	if (job->binary->kind != KIND_USER && diag->findings[FINDING_NO_FREEZE].count)
+		return diag__fail(
+			diag, EUNUSABLE,
+			"no profile of the kernel: its stacks hold the sampling interrupt's own branches; "
+			"record on a machine with amd_lbr_pmc_freeze in /proc/cpuinfo");
+	if (format->needs_branches && job->fdo->counts.is_plain)
+		return diag__fail(diag, EUNUSABLE,
+				  "%s cannot be made from plain samples; record with -b",
+				  format->name);
+	return 0;
+}
+
 static int job__prepare(struct job *job, const struct profile_format *format)
 {
 	struct perf_fdo *fdo = job->fdo;
@@ -48,7 +64,7 @@ static int job__prepare(struct job *job, const struct profile_format *format)
 
 	if (err)
 		return err;
-	err = profile_format__check(format, job->image);
+	err = profile_format__check(format, job->image) ?: job__check_source(job, format);
 	if (err || job->is_checked)
 		return err;
 
@@ -96,9 +112,9 @@ long job__write(struct job *job, const struct profile_format *format, const char
 	if (err)
 		return err;
 
-	log_line(&fdo->host, level,
-		 "wrote %s: %s function%s of %s, which has %.1f%% of the branches", path,
-		 grouped(nr_functions).str, plural(nr_functions), binary__name(job->binary),
-		 percent(job->binary->nr_branches, fdo->nr_branches));
+	log_line(&fdo->host, level, "wrote %s: %s function%s of %s, which has %.1f%% of the %s",
+		 path, grouped(nr_functions).str, plural(nr_functions), binary__name(job->binary),
+		 percent(job->binary->nr_branches, fdo->nr_counted),
+		 fdo->counts.is_plain ? "samples" : "branches");
 	return nr_functions;
 }

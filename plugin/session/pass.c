@@ -76,37 +76,47 @@ static int pass__stitched(void *ctx, const struct record *record, const struct s
 	return sample && pass->fdo->folded_path ? pass__fold(pass, sample) : 0;
 }
 
-static void pass__place_sample(struct pass *pass, const struct sample *sample)
+/* Its address counts if it has no branches, and for a report's samples per binary. */
+static int pass__place_sample(struct pass *pass, const struct sample *sample, bool is_plain)
 {
 	struct spaces *spaces = &pass->spaces;
 	u64 layout = spaces__focus(spaces, sample->pid, sample->time);
-	u32 binary = location__binary(
-		translation__apply(spaces__lookup(spaces, layout, sample->ip), sample->ip));
+	u64 location = translation__apply(spaces__lookup(spaces, layout, sample->ip), sample->ip);
+	u32 binary = location__binary(location);
 
 	if (binary >= FIRST_BINARY)
 		binaries__get(spaces->binaries, binary)->nr_samples++;
 	else
 		pass->fdo->nr_fileless_samples[binary]++;
+	if (!is_plain || !sample->ip)
+		return 0;
+
+	return counts__add_sample(&pass->fdo->counts, location);
 }
 
-static int pass__count(struct pass *pass, const struct sample *sample)
+static int pass__count(struct pass *pass, const struct sample *sample,
+		       const struct event_state *state)
 {
 	static const enum finding unless_history[] = {
 		[STACK_FILTERED] = FINDING_FILTERED_STACK,
 		[STACK_OPEN_CALLS] = FINDING_CALL_STACK_MODE,
 	};
 	enum stack_kind kind = sample->event->stack_kind;
+	bool is_plain = state->follows_time &&
+		(!pass->stack.nr || (!pass->stack.nr_ranges && !pass->stack.entries->to));
 	struct perf_fdo *fdo = pass->fdo;
+	int err = 0;
 
 	if (!sample->nr_branches || kind != STACK_HISTORY)
 		diag__note(&fdo->diag,
 			   sample->nr_branches ? unless_history[kind] : FINDING_NO_BRANCH_STACK, 1);
-	if (fdo->reports.nr)
-		pass__place_sample(pass, sample);
+	if (fdo->reports.nr || is_plain)
+		err = pass__place_sample(pass, sample, is_plain);
 	if (pass->stack.nr)
 		blend__add(&pass->counted, sample->event, &pass->header);
 	surveyor__stack(&pass->surveyor, sample, &pass->stack);
-	return pass->spaces.error ?: counts__add_stack(&fdo->counts, &pass->stack);
+	err = err ?: pass->spaces.error;
+	return err ?: counts__add_stack(&fdo->counts, &pass->stack);
 }
 
 static int pass__repair(struct pass *pass, struct record record, struct sample sample,
@@ -136,7 +146,7 @@ static int pass__sample(struct pass *pass, const struct record *record, const st
 	if (counts || repairs)
 		err = stack__build(&pass->stack, sample, &state->quirks, &pass->spaces);
 	if (!err && counts)
-		err = pass__count(pass, sample);
+		err = pass__count(pass, sample, state);
 	if (err || !pass__stitches(pass))
 		return err;
 	if (repairs)
@@ -250,5 +260,6 @@ int pass__run(struct pass *pass)
 	err = order__run(&pass->header, &ops, pass);
 	ret = stitcher__finish(&pass->stitcher);
 	err = err ?: ret ?: selector__finish(&pass->selector);
+	pass->fdo->lacks_kernel_map |= !pass->spaces.kernel.has_kernel;
 	return err || !session__counts(pass->fdo) ? err : surveyor__finish(&pass->surveyor);
 }

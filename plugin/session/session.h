@@ -64,6 +64,8 @@ struct perf_fdo {
 	struct report_target target;
 	struct fit fit; /* of the old profile */
 	bool has_fit;
+	bool lacks_kernel_map; /* in some recording */
+	u64 nr_counted; /* branches with a target, or else plain samples */
 	bool has_other_build; /* the target is not the build that was recorded */
 
 	struct prefetch *prefetch;

@@ -59,11 +59,21 @@ static int check_output(struct perf_fdo *fdo, const char *path)
 	return err ?: outfile__check(path, &fdo->diag);
 }
 
+/* The modules that are named after the kernel go into its profile. */
+static size_t nr_to_profile(const struct perf_fdo *fdo)
+{
+	size_t nr = 0;
+
+	vec_for_each(binary, &fdo->binaries.list)
+		nr += !nr || !fdo->profile_options.modules || (*binary)->kind != KIND_MODULE;
+	return nr;
+}
+
 int session__check_files(struct perf_fdo *fdo)
 {
 	int err = 0;
 
-	if (fdo->profiles.nr && fdo->binaries.nr_named > 1)
+	if (fdo->profiles.nr && nr_to_profile(fdo) > 1)
 		return diag__fail(&fdo->diag, EINVAL,
 				  "a profile is for one binary; use --out-dir to profile several");
 	vec_for_each(input, &fdo->input_paths) {
@@ -146,6 +156,7 @@ enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 		fdo->binaries.wanted = WANT_ALL;
 	else if (fdo->profiles.nr && !fdo->binaries.nr_named)
 		fdo->binaries.wanted = WANT_PROGRAMS;
+	fdo->binaries.wants_modules = fdo->profile_options.modules;
 	fdo->step = STEP_READING;
 	return PERF_FDO_OK;
 }
