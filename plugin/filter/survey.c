@@ -88,8 +88,9 @@ static int survey__add_machine(struct survey *survey, const struct cpu *cpu,
 	struct surveyed_machine new = {
 		.source = state->quirks.source,
 		.kind = cpu->kind,
-		.depth = cpu->depth && !source__is_synthesised(new.source) ? cpu->depth :
-									     state->deepest,
+		.depth = cpu->depth && !source__is_synthesised(state->quirks.source) ?
+			cpu->depth :
+			state->deepest,
 		.has_stacks = state->deepest,
 		.has_predictions = state->quirks.has_predictions &&
 			state->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED),

@@ -6,6 +6,17 @@
 #define USUAL_PERIOD 100003
 #define MIN_PERIOD 10007 /* below this the kernel soon throttles */
 
+enum advice {
+	ADVISE_NOTHING,
+	ADVISE_RECORDING,
+	ADVISE_DECODING,
+	ADVISE_HOTTEST, /* to check that binary instead */
+	ADVISE_COPY, /* to name one of the target */
+	ADVISE_REBUILDING,
+	ADVISE_CONVERTING,
+	ADVISE_OPTIMISING,
+};
+
 static bool has(const struct perf_fdo *fdo, enum finding finding)
 {
 	return fdo->diag.findings[finding].count;
@@ -141,36 +152,58 @@ static bool lacks_a_format(const struct report_target *target)
 	return false;
 }
 
-void session__advise(const struct perf_fdo *fdo, struct command_line *line)
+/* The causes are tried in the order in which they must be dealt with. */
+static enum advice choose_advice(const struct perf_fdo *fdo)
 {
-	const struct binary *target = fdo->target.binary,
-			    *hottest = session__next_hottest(fdo, NULL, false);
+	const struct binary *target = fdo->target.binary;
 
 	if (fdo->profile_dir && !target && !*fdo->unusable)
-		return;
-	if (!fdo->nr_inputs && fdo->has_fit) {
-		if (has(fdo, FINDING_STALE_PROFILE))
-			advise_recording(line, fdo);
-		return;
-	}
-
+		return ADVISE_NOTHING;
+	if (!fdo->nr_inputs && fdo->has_fit)
+		return has(fdo, FINDING_STALE_PROFILE) ? ADVISE_RECORDING : ADVISE_NOTHING;
 	if (!fdo->nr_inputs && target)
-		advise_rebuilding(line, target);
-	else if (fdo->survey.has_raw_trace && !fdo->survey.nr_stacks)
+		return ADVISE_REBUILDING;
+	if (fdo->survey.has_raw_trace && !fdo->survey.nr_stacks)
+		return ADVISE_DECODING;
+	if (needs_new_recording(fdo))
+		return ADVISE_RECORDING;
+	if (!target || !target->nr_branches || has(fdo, FINDING_TIME_IN_LIBRARY))
+		return ADVISE_HOTTEST;
+	if (!target->on_disk)
+		return ADVISE_COPY;
+	if (lacks_a_format(&fdo->target) || has(fdo, FINDING_HOT_WITHOUT_DWARF) ||
+	    has(fdo, FINDING_HALF_STRIPPED))
+		return ADVISE_REBUILDING;
+	if (has(fdo, FINDING_SPARSE_PROFILE))
+		return ADVISE_RECORDING;
+	return session__tries_formats(fdo) ? ADVISE_CONVERTING : ADVISE_OPTIMISING;
+}
+
+void session__advise(const struct perf_fdo *fdo, struct command_line *line)
+{
+	switch (choose_advice(fdo)) {
+	case ADVISE_NOTHING:
+		break;
+	case ADVISE_RECORDING:
+		advise_recording(line, fdo);
+		break;
+	case ADVISE_DECODING:
 		advise_decoding(line, fdo);
-	else if (needs_new_recording(fdo))
-		advise_recording(line, fdo);
-	else if (!target || !target->nr_branches || !target->on_disk)
-		add_rerun(line, fdo, "check", target && target->nr_branches ? target : hottest);
-	else if (has(fdo, FINDING_TIME_IN_LIBRARY))
-		add_rerun(line, fdo, "check", hottest);
-	else if (lacks_a_format(&fdo->target) || has(fdo, FINDING_HOT_WITHOUT_DWARF) ||
-		 has(fdo, FINDING_HALF_STRIPPED))
-		advise_rebuilding(line, target);
-	else if (has(fdo, FINDING_SPARSE_PROFILE))
-		advise_recording(line, fdo);
-	else if (!session__tries_formats(fdo))
-		advise_optimising(line, fdo);
-	else
+		break;
+	case ADVISE_HOTTEST:
+		add_rerun(line, fdo, "check", session__next_hottest(fdo, NULL, false));
+		break;
+	case ADVISE_COPY:
+		add_rerun(line, fdo, "check", fdo->target.binary);
+		break;
+	case ADVISE_REBUILDING:
+		advise_rebuilding(line, fdo->target.binary);
+		break;
+	case ADVISE_CONVERTING:
 		advise_converting(line, fdo);
+		break;
+	case ADVISE_OPTIMISING:
+		advise_optimising(line, fdo);
+		break;
+	}
 }
