@@ -12,6 +12,10 @@ enum branch_kind {
 	BRANCH_JUMP,
 	BRANCH_CALL,
 	BRANCH_RETURN,
+	/* Only a kernel's recording has these. */
+	BRANCH_SYSCALL,
+	BRANCH_INTERRUPT,
+	BRANCH_INTERRUPT_RETURN,
 };
 
 struct branch {
@@ -24,6 +28,9 @@ struct branch {
 
 /* Decodes the @size bytes of one instruction; false if it is no branch. */
 bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code, size_t size);
+/* The same, for an instruction that enters the kernel. */
+bool branch__decode_syscall(struct branch *branch, uint64_t address, const uint8_t *code,
+			    size_t size);
 /* Whether a conditional jump right after this instruction may run as one with it. */
 bool branch__fuses_with(const uint8_t *code, size_t size);
 

@@ -4,15 +4,24 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
-#include "image.h"
 #include "util.h"
 
 #define NAME_ALIGN 64
 #define MISC_BUILD_ID_SIZE 0x8000
 #define HOST_PID UINT32_MAX
+
+static bool includes_kernel(const struct sampling *sampling)
+{
+	return sampling->kernel || sampling__has_imaginary_kernel(sampling);
+}
+
+static const char *modifier(const struct sampling *sampling)
+{
+	if (sampling->kernel)
+		return ":k";
+	return includes_kernel(sampling) ? "" : ":u";
+}
 
 static uint64_t branch_sample_type(const struct sampling *sampling)
 {
@@ -23,8 +32,8 @@ static uint64_t branch_sample_type(const struct sampling *sampling)
 			PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_HW_INDEX,
 	};
 
-	return filters[sampling->filter] | PERF_SAMPLE_BRANCH_USER |
-		(sampling__includes_kernel(sampling) ? PERF_SAMPLE_BRANCH_KERNEL : 0);
+	return filters[sampling->filter] | (sampling->kernel ? 0 : PERF_SAMPLE_BRANCH_USER) |
+		(includes_kernel(sampling) ? PERF_SAMPLE_BRANCH_KERNEL : 0);
 }
 
 void describe__event(struct record *record, const struct sampling *sampling)
@@ -39,16 +48,17 @@ void describe__event(struct record *record, const struct sampling *sampling)
 		.size = ATTR_SIZE,
 		.config = sampling->cpu.config,
 		.sample_period = sampling->period,
-		.sample_type = RECORD_SAMPLE_TYPE |
+		.sample_type = RECORD_SAMPLE_TYPE | (sampling->kernel ? PERF_SAMPLE_CPU : 0) |
 			(sampling->filter == FILTER_CALL_STACK ? PERF_SAMPLE_CALLCHAIN : 0),
 		.read_format = PERF_FORMAT_ID,
 		.branch_sample_type = branch_sample_type(sampling),
 		.disabled = 1,
 		.inherit = 1,
-		.exclude_kernel = !sampling__includes_kernel(sampling),
-		.exclude_hv = !sampling__includes_kernel(sampling),
+		.exclude_user = sampling->kernel,
+		.exclude_kernel = !includes_kernel(sampling),
+		.exclude_hv = !!*modifier(sampling),
 		.exclude_guest = 1,
-		.enable_on_exec = 1,
+		.enable_on_exec = !sampling->kernel,
 		.mmap = 1,
 		.mmap2 = 1,
 		.comm = 1,
@@ -69,8 +79,7 @@ static void add_event_list(struct record *record, const struct sampling *samplin
 {
 	char name[sizeof(sampling->cpu.event) + sizeof(":u")];
 
-	snprintf(name, sizeof(name), "%s%s", sampling->cpu.event,
-		 sampling__includes_kernel(sampling) ? "" : ":u");
+	snprintf(name, sizeof(name), "%s%s", sampling->cpu.event, modifier(sampling));
 	record__add_u32(record, 1); /* events */
 	record__add_u32(record, ATTR_SIZE);
 	describe__event(record, sampling);
@@ -106,20 +115,18 @@ bool describe__has_feature(const struct sampling *sampling, enum feature feature
 
 bool describe__feature(struct record *record, const struct sampling *sampling, enum feature feature)
 {
-	struct utsname host;
-
 	if (!describe__has_feature(sampling, feature))
 		return false;
 	switch (feature) {
 	case FEATURE_OSRELEASE:
-		add_string(record, uname(&host) ? "" : host.release);
+		add_string(record, sampling->release);
 		return true;
 	case FEATURE_ARCH:
 		add_string(record, "x86_64");
 		return true;
 	case FEATURE_NRCPUS:
-		record__add_u32(record, sysconf(_SC_NPROCESSORS_CONF));
-		record__add_u32(record, sysconf(_SC_NPROCESSORS_ONLN));
+		record__add_u32(record, sampling->nr_cpus);
+		record__add_u32(record, sampling->nr_cpus); /* online */
 		return true;
 	case FEATURE_CPUDESC:
 		add_string(record, sampling->cpu.description);
@@ -138,16 +145,13 @@ bool describe__feature(struct record *record, const struct sampling *sampling, e
 	}
 }
 
-bool describe__binary(struct record *record, const char *path)
+void describe__binary(struct record *record, const char *path, const struct build_id *id,
+		      bool kernel)
 {
-	struct image image;
-
-	if (!image__read(&image, path) || !image.build_id_size)
-		return false;
-	record__start(record, 0, PERF_RECORD_MISC_USER | MISC_BUILD_ID_SIZE);
+	record__start(record, 0,
+		      MISC_BUILD_ID_SIZE |
+			      (kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER));
 	record__add_u32(record, HOST_PID);
-	record__add(record, image.build_id, BUILD_ID_MAX);
-	record__add_u32(record, image.build_id_size);
+	record__add(record, id, sizeof(*id));
 	record__add_text(record, path, NAME_ALIGN);
-	return true;
 }

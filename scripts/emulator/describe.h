@@ -28,7 +28,8 @@ bool describe__has_feature(const struct sampling *sampling, enum feature feature
 /* Adds the contents of @feature to @record; false if it is not written here. */
 bool describe__feature(struct record *record, const struct sampling *sampling,
 		       enum feature feature);
-/* Builds an entry for FEATURE_BUILD_ID; false if @path has no build ID. */
-bool describe__binary(struct record *record, const char *path);
+/* Builds an entry for FEATURE_BUILD_ID. */
+void describe__binary(struct record *record, const char *path, const struct build_id *id,
+		      bool kernel);
 
 #endif /* EMULATOR_DESCRIBE_H */

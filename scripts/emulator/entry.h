@@ -45,6 +45,9 @@ static inline unsigned int entry__type(const struct branch *branch)
 		[BRANCH_JUMP] = { PERF_BR_IND, PERF_BR_UNCOND },
 		[BRANCH_CALL] = { PERF_BR_IND_CALL, PERF_BR_CALL },
 		[BRANCH_RETURN] = { PERF_BR_RET, PERF_BR_RET },
+		[BRANCH_SYSCALL] = { PERF_BR_SYSCALL },
+		[BRANCH_INTERRUPT] = { PERF_BR_IRQ },
+		[BRANCH_INTERRUPT_RETURN] = { PERF_BR_ERET },
 	};
 
 	return types[branch->kind][branch->direct];

@@ -60,11 +60,16 @@ static void faults__push(struct faults *faults, struct entry entry)
 	faults->stack->entries[faults->stack->nr++] = entry;
 }
 
+static void faults__unextend(struct faults *faults, uint64_t *from)
+{
+	if (is_kernel_address(*from) && faults__strike(faults, QUIRK_UNEXTENDED))
+		*from &= (1ULL << ADDRESS_BITS) - 1;
+}
+
 static struct entry faults__invent(struct faults *faults, uint64_t from, uint64_t to,
 				   unsigned int type)
 {
-	if (from >= KERNEL_START && faults__strike(faults, QUIRK_UNEXTENDED))
-		from &= (1ULL << ADDRESS_BITS) - 1;
+	faults__unextend(faults, &from);
 	return (struct entry){ from, to,
 			       entry__flags(type, true, 1) & faults->sampling->cpu.flags };
 }
@@ -196,14 +201,20 @@ static void faults__add_handler(struct faults *faults, uint64_t handler, uint64_
 			    handler + (block + 1) * HANDLER_BLOCK_STRIDE, PERF_BR_UNCOND);
 }
 
-static void faults__add_interrupt(struct faults *faults, uint64_t address)
+static void faults__overcorrect(struct faults *faults, uint64_t *from)
 {
-	uint64_t blocks = 2 + faults__below(faults, IRQ_BRANCHES_MAX - 1), source = address;
 	struct branch near;
 
 	if (faults__strike(faults, QUIRK_OVERCORRECTED) &&
-	    find_branch(address, INSTRUCTION_SIZE_MAX, &near))
-		source = near.address;
+	    find_branch(*from, INSTRUCTION_SIZE_MAX, &near))
+		*from = near.address;
+}
+
+static void faults__add_interrupt(struct faults *faults, uint64_t address)
+{
+	uint64_t blocks = 2 + faults__below(faults, IRQ_BRANCHES_MAX - 1), source = address;
+
+	faults__overcorrect(faults, &source);
 	faults__add(faults, source, IRQ_HANDLER, PERF_BR_IRQ);
 	faults__add_handler(faults, IRQ_HANDLER, 0, blocks);
 	faults__add(faults, handler_source(IRQ_HANDLER, blocks), address, PERF_BR_ERET);
@@ -242,6 +253,12 @@ static void faults__pass_entry(struct faults *faults, size_t index, uint64_t sta
 
 	if (start && faults__strike(faults, QUIRK_FUSED))
 		entry.from = fused_source(range);
+	if (faults->sampling->kernel) {
+		/* Only an interrupt's source moves: any other is a branch already. */
+		if (entry.from == range.last)
+			faults__overcorrect(faults, &entry.from);
+		faults__unextend(faults, &entry.from);
+	}
 	if (index && has_room) {
 		if (faults__strike(faults, QUIRK_WRONG_PATH))
 			faults__add_wrong_path(faults, index);

@@ -5,7 +5,6 @@
 #include <gelf.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 static void image__add_code(struct image *image, const GElf_Phdr *phdr)
@@ -21,14 +20,14 @@ static void image__add_code(struct image *image, const GElf_Phdr *phdr)
 	};
 }
 
-static Elf_Data *segment_data(Elf *elf, const GElf_Phdr *phdr, Elf_Type type)
+static Elf_Data *segment_data(Elf *elf, const GElf_Phdr *phdr)
 {
-	return elf_getdata_rawchunk(elf, (int64_t)phdr->p_offset, phdr->p_filesz, type);
+	return elf_getdata_rawchunk(elf, (int64_t)phdr->p_offset, phdr->p_filesz, ELF_T_BYTE);
 }
 
 static void image__read_interpreter(struct image *image, Elf *elf, const GElf_Phdr *phdr)
 {
-	Elf_Data *data = segment_data(elf, phdr, ELF_T_BYTE);
+	Elf_Data *data = segment_data(elf, phdr);
 
 	if (data && data->d_size < sizeof(image->interpreter))
 		memcpy(image->interpreter, data->d_buf, data->d_size);
@@ -36,21 +35,11 @@ static void image__read_interpreter(struct image *image, Elf *elf, const GElf_Ph
 
 static void image__read_notes(struct image *image, Elf *elf, const GElf_Phdr *phdr)
 {
-	Elf_Data *data = segment_data(elf, phdr, phdr->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
-	size_t next = 0, name, value;
-	GElf_Nhdr note;
+	Elf_Data *data = segment_data(elf, phdr);
 
-	if (!data)
-		return;
-	while ((next = gelf_getnote(data, next, &note, &name, &value))) {
-		const char *bytes = data->d_buf;
-
-		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof(ELF_NOTE_GNU) ||
-		    memcmp(bytes + name, ELF_NOTE_GNU, note.n_namesz) != 0)
-			continue;
-		image->build_id_size = MIN(note.n_descsz, BUILD_ID_MAX);
-		memcpy(image->build_id, bytes + value, image->build_id_size);
-	}
+	if (data)
+		build_id__find(&image->build_id, data->d_buf, data->d_size,
+			       phdr->p_align == 8 ? 8 : 4);
 }
 
 static void image__parse(struct image *image, Elf *elf)
@@ -62,6 +51,7 @@ static void image__parse(struct image *image, Elf *elf)
 	    gelf_getclass(elf) != ELFCLASS64)
 		return;
 	image->entry = ehdr.e_entry;
+	image->movable = ehdr.e_type == ET_DYN;
 	for (int i = 0; gelf_getphdr(elf, i, &phdr); i++) {
 		if (phdr.p_type == PT_LOAD)
 			image__add_code(image, &phdr);

@@ -9,8 +9,9 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#include "build-id.h"
+
 #define IMAGE_MAX_SEGMENTS 16
-#define BUILD_ID_MAX 20
 
 struct segment {
 	uint64_t address, offset, size;
@@ -20,11 +21,11 @@ struct segment {
 struct image {
 	struct stat stat;
 	uint64_t entry;
+	bool movable;
 	char interpreter[PATH_MAX]; /* empty in a static program */
 	struct segment code[IMAGE_MAX_SEGMENTS]; /* in address order */
 	size_t nr_code;
-	uint8_t build_id[BUILD_ID_MAX];
-	size_t build_id_size; /* zero without one */
+	struct build_id build_id;
 };
 
 /* False unless @path is a readable x86-64 ELF file with code. */

@@ -9,7 +9,6 @@
 #include <sys/sysmacros.h>
 
 #include "guest.h"
-#include "image.h"
 #include "shared.h"
 #include "util.h"
 
@@ -33,8 +32,8 @@ static void mapping__report(const struct mapping *mapping, struct task_id task, 
 	shared__emit(&record);
 }
 
-static void report_image(struct task_id task, const struct image *image, uint64_t bias,
-			 const char *path)
+void maps__report_image(struct task_id task, const struct image *image, uint64_t bias,
+			const char *path)
 {
 	for (size_t i = 0; i < image->nr_code; i++) {
 		const struct segment *code = &image->code[i];
@@ -61,13 +60,13 @@ void maps__report_exec(struct task_id task, uint64_t start_code, uint64_t entry)
 
 	if (!image__read(&image, guest.program))
 		die("cannot read %s as an x86-64 program", guest.program);
-	report_image(task, &image, start_code - image.code[0].address, guest.program);
+	maps__report_image(task, &image, start_code - image.code[0].address, guest.program);
 
 	if (!image.interpreter[0])
 		return;
 	if (!realpath(image.interpreter, interpreter) || !image__read(&image, interpreter))
 		die("cannot read the interpreter of %s", guest.program);
-	report_image(task, &image, entry - image.entry, interpreter);
+	maps__report_image(task, &image, entry - image.entry, interpreter);
 }
 
 /* Reads a number, and steps over the separator after it. */

@@ -3,8 +3,12 @@
 #ifndef EMULATOR_MAPS_H
 #define EMULATOR_MAPS_H
 
+#include "image.h"
 #include "record.h"
 
+/* Reports the code of the file at @path, which was moved by @bias. */
+void maps__report_image(struct task_id task, const struct image *image, uint64_t bias,
+			const char *path);
 /*
  * Reports the program and its interpreter, which QEMU loads with no system
  * call. The program's code begins at @start_code, and @entry runs first.

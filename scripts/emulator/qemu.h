@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The part of QEMU's plugin interface that the emulator calls. Distributions
- * build qemu-user with plugin support but do not install its header.
+ * build QEMU with plugin support but do not install its header.
  */
 #ifndef EMULATOR_QEMU_H
 #define EMULATOR_QEMU_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,9 +22,17 @@
 struct qemu_block;
 struct qemu_insn;
 
+struct qemu_info {
+	const char *target;
+	int oldest_version, version;
+	bool system_emulation;
+	int nr_vcpus; /* under system emulation */
+};
+
 typedef void qemu_translate_fn(uint64_t id, struct qemu_block *block);
 typedef void qemu_execute_fn(unsigned int vcpu, void *data);
 typedef void qemu_vcpu_fn(uint64_t id, unsigned int vcpu);
+typedef void qemu_reset_fn(uint64_t id);
 typedef void qemu_exit_fn(uint64_t id, void *data);
 typedef void qemu_syscall_fn(uint64_t id, unsigned int vcpu, int64_t nr, uint64_t a0, uint64_t a1,
 			     uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6,
@@ -32,7 +41,7 @@ typedef void qemu_sysret_fn(uint64_t id, unsigned int vcpu, int64_t nr, int64_t 
 
 /* Defined by the plugin. */
 extern QEMU_API int qemu_plugin_version;
-QEMU_API int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv);
+QEMU_API int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv);
 
 /* Defined by QEMU. */
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, qemu_translate_fn *fn);
@@ -45,6 +54,8 @@ void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_block *block, qemu_execute
 					  void *data);
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_insn *insn, qemu_execute_fn *fn, int flags,
 					    void *data);
+/* Soon drops all callbacks and all translated code, then calls @fn. */
+void qemu_plugin_reset(uint64_t id, qemu_reset_fn *fn);
 
 uint64_t qemu_plugin_tb_vaddr(const struct qemu_block *block);
 size_t qemu_plugin_tb_n_insns(const struct qemu_block *block);

@@ -10,6 +10,13 @@
 #define BODY_TIME_OFFSET 24
 #define COMM_MAX 16
 
+static bool kernel_layout;
+
+void record__use_kernel_layout(void)
+{
+	kernel_layout = true;
+}
+
 static uint8_t *record__grow(struct record *record, size_t size)
 {
 	uint8_t *end = record->bytes + record->header.size;
@@ -57,19 +64,26 @@ void record__align(struct record *record)
 	memset(record__grow(record, size), 0, size);
 }
 
-/* Ends a record other than a sample, as sample_id_all asks. */
-static void record__add_trailer(struct record *record, struct task_id task)
+/* These come in a sample, and end any other record, as sample_id_all asks. */
+static void record__add_origin(struct record *record, struct task_id task, uint32_t cpu)
 {
 	record__add(record, &task, sizeof(task));
 	record__add_u64(record, 0);
+	if (kernel_layout)
+		record__add_u64(record, cpu);
 }
 
-void record__sample(struct record *record, struct task_id task, uint64_t ip)
+static void record__add_trailer(struct record *record, struct task_id task)
 {
-	record__start(record, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+	record__add_origin(record, task, 0);
+}
+
+void record__sample(struct record *record, struct task_id task, uint32_t cpu, uint64_t ip)
+{
+	record__start(record, PERF_RECORD_SAMPLE,
+		      kernel_layout ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
 	record__add_u64(record, ip);
-	record__add(record, &task, sizeof(task));
-	record__add_u64(record, 0);
+	record__add_origin(record, task, cpu);
 }
 
 void record__move_sample(struct record *record, uint64_t ip)
@@ -77,7 +91,8 @@ void record__move_sample(struct record *record, uint64_t ip)
 	memcpy(record->bytes + sizeof(record->header), &ip, sizeof(ip));
 }
 
-void record__kernel_mmap(struct record *record, uint64_t start, uint64_t size)
+static void record__kernel_code(struct record *record, uint64_t start, uint64_t size,
+				uint64_t offset, const char *name)
 {
 	const struct task_id kernel = { .pid = UINT32_MAX };
 
@@ -85,9 +100,20 @@ void record__kernel_mmap(struct record *record, uint64_t start, uint64_t size)
 	record__add(record, &kernel, sizeof(kernel));
 	record__add_u64(record, start);
 	record__add_u64(record, size);
-	record__add_u64(record, start); /* the address of the symbol in the name */
-	record__add_text(record, "[kernel.kallsyms]_text", 8);
+	record__add_u64(record, offset);
+	record__add_text(record, name, 8);
 	record__add_trailer(record, kernel);
+}
+
+void record__kernel_mmap(struct record *record, uint64_t start, uint64_t size)
+{
+	/* The offset is the address of the symbol in the name. */
+	record__kernel_code(record, start, size, start, KERNEL_NAME "_text");
+}
+
+void record__module_mmap(struct record *record, uint64_t start, uint64_t size, const char *path)
+{
+	record__kernel_code(record, start, size, 0, path);
 }
 
 void record__comm(struct record *record, struct task_id task, const char *name, bool exec)
@@ -143,6 +169,7 @@ void record__exit(struct record *record, struct task_id task, struct task_id par
 uint64_t record__stamp(struct record *record, uint64_t previous)
 {
 	uint32_t type = record->header.type;
+	size_t trailer_time = record->header.size - (kernel_layout ? 2 : 1) * sizeof(uint64_t);
 	struct timespec now;
 	uint64_t time;
 
@@ -154,6 +181,6 @@ uint64_t record__stamp(struct record *record, uint64_t previous)
 	if (type == PERF_RECORD_SAMPLE || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
 		memcpy(record->bytes + BODY_TIME_OFFSET, &time, sizeof(time));
 	if (type != PERF_RECORD_SAMPLE)
-		memcpy(record->bytes + record->header.size - sizeof(time), &time, sizeof(time));
+		memcpy(record->bytes + trailer_time, &time, sizeof(time));
 	return time;
 }

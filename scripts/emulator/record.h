@@ -17,6 +17,8 @@
 /* Room for the deepest stack and the longest path. */
 #define RECORD_MAX_SIZE 32768
 
+#define KERNEL_NAME "[kernel.kallsyms]"
+
 struct record {
 	union {
 		struct perf_event_header header;
@@ -36,6 +38,9 @@ struct mapping {
 	uint32_t prot, flags;
 };
 
+/* From now on, samples are the kernel's, and all records have PERF_SAMPLE_CPU too. */
+void record__use_kernel_layout(void);
+
 void record__start(struct record *record, uint32_t type, uint16_t misc);
 void record__add(struct record *record, const void *data, size_t size);
 void record__add_u32(struct record *record, uint32_t value);
@@ -45,10 +50,11 @@ void record__add_text(struct record *record, const char *text, size_t align);
 /* Pads the record to a multiple of eight bytes. */
 void record__align(struct record *record);
 
-/* The caller adds what follows the time. */
-void record__sample(struct record *record, struct task_id task, uint64_t ip);
+/* The caller adds what follows the time and the processor. */
+void record__sample(struct record *record, struct task_id task, uint32_t cpu, uint64_t ip);
 void record__move_sample(struct record *record, uint64_t ip);
 void record__kernel_mmap(struct record *record, uint64_t start, uint64_t size);
+void record__module_mmap(struct record *record, uint64_t start, uint64_t size, const char *path);
 void record__comm(struct record *record, struct task_id task, const char *name, bool exec);
 void record__mmap(struct record *record, struct task_id task, const struct mapping *mapping,
 		  const char *path);

@@ -52,7 +52,7 @@ static void recorder__write(const struct record *record)
 		stream__write(recorder.stream, record);
 }
 
-/* For the recorder's own records, once the ring is closed. */
+/* For records that do not come through the ring, which must be closed or unused. */
 static void recorder__append(struct record *record)
 {
 	shared->ring.time = record__stamp(record, shared->ring.time);
@@ -114,13 +114,10 @@ static _Noreturn void exit_as(int status)
 	_exit(128 + WTERMSIG(status));
 }
 
-static _Noreturn void recorder__run(void)
+void recorder__finish(int status)
 {
 	bool written = true;
-	int status;
 
-	recorder__catch_signals();
-	status = recorder__follow();
 	/* The counts come first, to be there when a reader sees the stream end. */
 	if (recorder.stats && !recorder__write_stats())
 		written = false;
@@ -151,7 +148,8 @@ static void report_kernel(void)
 	shared__emit(&record);
 }
 
-void recorder__start(const struct sampling *sampling, const char *output, const char *stats)
+/* Returns the descriptor of the shared memory. */
+static int recorder__open(const struct sampling *sampling, const char *output, const char *stats)
 {
 	int shared_fd = shared__create(sampling);
 
@@ -163,7 +161,26 @@ void recorder__start(const struct sampling *sampling, const char *output, const 
 	}
 	if (output)
 		recorder.stream = stream__open(output, &shared->sampling);
-	if (sampling__includes_kernel(sampling))
+	return shared_fd;
+}
+
+void recorder__start_here(const struct sampling *sampling, const char *output, const char *stats)
+{
+	close(recorder__open(sampling, output, stats));
+	shared__divert(recorder__append);
+}
+
+void recorder__add_kernel_binary(const char *path, const struct build_id *id)
+{
+	if (recorder.stream)
+		stream__add_binary(recorder.stream, path, id, true);
+}
+
+void recorder__start(const struct sampling *sampling, const char *output, const char *stats)
+{
+	int shared_fd = recorder__open(sampling, output, stats);
+
+	if (sampling__has_imaginary_kernel(sampling))
 		report_kernel();
 
 	/* If the caller ignores this signal, there is no status to wait for. */
@@ -171,7 +188,9 @@ void recorder__start(const struct sampling *sampling, const char *output, const 
 	recorder.child = fork();
 	if (recorder.child < 0)
 		die("cannot fork: %m");
-	if (recorder.child)
-		recorder__run();
+	if (recorder.child) {
+		recorder__catch_signals();
+		recorder__finish(recorder__follow());
+	}
 	recorder__leave(shared_fd, output && !strcmp(output, "-"));
 }

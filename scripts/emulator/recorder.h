@@ -15,4 +15,10 @@
  */
 void recorder__start(const struct sampling *sampling, const char *output, const char *stats);
 
+/* Records in the calling thread instead, until recorder__finish(). */
+void recorder__start_here(const struct sampling *sampling, const char *output, const char *stats);
+void recorder__add_kernel_binary(const char *path, const struct build_id *id);
+/* Completes the output, and ends the process as the wait status @status says. */
+_Noreturn void recorder__finish(int status);
+
 #endif /* EMULATOR_RECORDER_H */

@@ -26,11 +26,19 @@ static struct entry history__entry(const struct history *history, uint64_t index
 {
 	const struct taken *taken = history__at(history, index);
 	uint64_t from = taken->branch->address, start = history__start_of(history, index);
-	uint64_t cycles = 1 + (start ? (from - start) / BYTES_PER_CYCLE : 0) +
+	uint64_t cycles = 1 + (start && start <= from ? (from - start) / BYTES_PER_CYCLE : 0) +
 		(taken->predicted ? 0 : MISPREDICTION_CYCLES);
 	uint64_t flags = entry__flags(entry__type(taken->branch), taken->predicted, cycles);
 
 	return (struct entry){ from, taken->to, flags & fields };
+}
+
+/* The source, unless that is user code and only the kernel is sampled. */
+static uint64_t sampled_end(const struct taken *taken)
+{
+	uint64_t from = taken->branch->address;
+
+	return shared->sampling.kernel && !is_kernel_address(from) ? taken->to : from;
 }
 
 static void add_stack(struct record *record, const struct stack *stack, uint64_t top, uint64_t ip)
@@ -62,12 +70,12 @@ uint64_t sampler__sample(struct sampler *sampler, const struct history *history,
 	for (size_t i = 0; i < nr; i++)
 		stack.entries[i] = history__entry(history, oldest + i, fields);
 	if (sampling->cpu.skid == SKID_BEFORE_STACK)
-		ip = history__at(history, oldest)->branch->address;
+		ip = sampled_end(history__at(history, oldest));
 	if (sampling->quirks)
 		stack__add_faults(&stack, history__start_of(history, oldest), sampling,
 				  &sampler->random);
 
-	record__sample(&sampler->record, task, ip);
+	record__sample(&sampler->record, task, sampler->cpu, ip);
 	add_stack(&sampler->record, &stack, history->pushed, ip);
 	sampler->holding =
 		sampling->cpu.skid == SKID_PAST_STACK && stack.frozen && sampling->period > 1;

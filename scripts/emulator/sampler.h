@@ -15,6 +15,7 @@ struct history {
 
 struct sampler {
 	uint64_t random;
+	uint32_t cpu; /* of a guest kernel */
 	bool holding; /* @record waits for its IP */
 	struct record record;
 };

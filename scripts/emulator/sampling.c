@@ -85,7 +85,7 @@ void sampling__add_quirks(struct sampling *sampling, char *list)
 	}
 }
 
-bool sampling__includes_kernel(const struct sampling *sampling)
+bool sampling__has_imaginary_kernel(const struct sampling *sampling)
 {
 	return sampling__has(sampling, QUIRK_INTERRUPT) || sampling__has(sampling, QUIRK_NO_FREEZE);
 }
@@ -103,11 +103,26 @@ static void sampling__check_filter(const struct sampling *sampling)
 	}
 }
 
+/* These make up a kernel, or belong to recordings of user code. */
+static void sampling__check_kernel(const struct sampling *sampling)
+{
+	static const enum quirk refused[] = { QUIRK_KERNEL_SOURCE, QUIRK_INTERRUPT, QUIRK_NO_FREEZE,
+					      QUIRK_HALF };
+
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
+		if (sampling__has(sampling, refused[i]))
+			bad_usage("the quirk %s is only for programs", quirks[refused[i]].name);
+	}
+}
+
 static bool sampling__implies_interrupts(const struct sampling *sampling)
 {
+	if (sampling->kernel)
+		return false;
 	if (sampling__has(sampling, QUIRK_OVERCORRECTED))
 		return true;
-	return sampling__has(sampling, QUIRK_UNEXTENDED) && !sampling__includes_kernel(sampling) &&
+	return sampling__has(sampling, QUIRK_UNEXTENDED) &&
+		!sampling__has_imaginary_kernel(sampling) &&
 		!sampling__has(sampling, QUIRK_KERNEL_SOURCE);
 }
 
@@ -117,6 +132,8 @@ void sampling__settle(struct sampling *sampling)
 		sampling->depth = sampling->cpu.depth;
 	if (sampling->filter != FILTER_ANY)
 		sampling__check_filter(sampling);
+	if (sampling->kernel)
+		sampling__check_kernel(sampling);
 	if (sampling__implies_interrupts(sampling) && !sampling__has(sampling, QUIRK_INTERRUPT))
 		sampling__add_quirk(sampling, QUIRK_INTERRUPT, NULL);
 }

@@ -4,12 +4,18 @@
 #define EMULATOR_SAMPLING_H
 
 #include "cpu.h"
+#include "hypercall.h"
 
 #define DEPTH_MAX 1024
 
 /* Where the imaginary kernel lies. */
 #define KERNEL_START 0xffffffff81000000ULL
 #define KERNEL_SIZE 0x1000000ULL
+
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
 
 enum filter {
 	FILTER_ANY,
@@ -41,6 +47,9 @@ struct sampling {
 	uint64_t period;
 	uint64_t max_samples;
 	struct cpu cpu;
+	bool kernel; /* a guest kernel on all processors, rather than a program */
+	unsigned int nr_cpus;
+	char release[RELEASE_SIZE]; /* of the kernel */
 	enum filter filter;
 	unsigned int quirks; /* a bit for each that was asked for */
 	double percent[NR_QUIRKS];
@@ -54,6 +63,6 @@ void sampling__add_quirks(struct sampling *sampling, char *list);
 /* Fills in what the options imply, and refuses those that do not go together. */
 void sampling__settle(struct sampling *sampling);
 
-bool sampling__includes_kernel(const struct sampling *sampling);
+bool sampling__has_imaginary_kernel(const struct sampling *sampling);
 
 #endif /* EMULATOR_SAMPLING_H */

@@ -8,6 +8,7 @@
 #include "util.h"
 
 struct shared *shared;
+static record_sink_fn *diversion;
 
 static bool shared__map(int fd)
 {
@@ -43,7 +44,15 @@ bool shared__attach(const char *path)
 	return mapped;
 }
 
+void shared__divert(record_sink_fn *sink)
+{
+	diversion = sink;
+}
+
 void shared__emit(struct record *record)
 {
-	ring__write(&shared->ring, record);
+	if (diversion)
+		diversion(record);
+	else
+		ring__write(&shared->ring, record);
 }

@@ -25,6 +25,8 @@ extern struct shared *shared;
 int shared__create(const struct sampling *sampling);
 /* Sets `shared` after execve; false if the recorder has gone. */
 bool shared__attach(const char *path);
+/* Has records go straight to @sink, for a recorder in this very thread. */
+void shared__divert(record_sink_fn *sink);
 /* Sends a record to the recorder. */
 void shared__emit(struct record *record);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "describe.h"
+#include "image.h"
 #include "util.h"
 
 #define MAGIC 0x32454c4946524550ULL /* "PERFILE2" */
@@ -30,12 +31,11 @@ struct file_header {
 	uint64_t features[4];
 };
 
-/* A mapped file, with its entry for FEATURE_BUILD_ID if it has an ID. */
 struct binary {
 	struct binary *next;
 	char *path;
-	size_t size;
-	uint8_t entry[];
+	struct build_id id;
+	bool kernel;
 };
 
 struct stream {
@@ -181,22 +181,36 @@ void stream__abandon(struct stream *stream)
 	free(stream);
 }
 
-/* Reads the build ID at once, since the file may be gone by the end. */
-static void stream__add_binary(struct stream *stream, const char *path)
+/* Finds @path, or else the end of the list. */
+static struct binary **stream__find_binary(struct stream *stream, const char *path)
 {
-	struct binary **last = &stream->binaries;
-	struct record entry;
-	size_t size;
+	struct binary **link = &stream->binaries;
 
-	for (; *last; last = &(*last)->next) {
-		if (!strcmp((*last)->path, path))
-			return;
-	}
-	size = describe__binary(&entry, path) ? entry.header.size : 0;
-	*last = xzalloc(sizeof(**last) + size);
-	(*last)->path = xstrdup(path);
-	(*last)->size = size;
-	memcpy((*last)->entry, entry.bytes, size);
+	while (*link && strcmp((*link)->path, path) != 0)
+		link = &(*link)->next;
+	return link;
+}
+
+void stream__add_binary(struct stream *stream, const char *path, const struct build_id *id,
+			bool kernel)
+{
+	struct binary **link = stream__find_binary(stream, path);
+
+	if (*link || stream->pipe)
+		return;
+	*link = xzalloc(sizeof(**link));
+	**link = (struct binary){ .path = xstrdup(path), .id = *id, .kernel = kernel };
+}
+
+/* Reads the build ID at once, since the file may be gone by the end. */
+static void stream__add_file(struct stream *stream, const char *path)
+{
+	struct image image;
+
+	if (stream->pipe || *stream__find_binary(stream, path))
+		return;
+	image__read(&image, path);
+	stream__add_binary(stream, path, &image.build_id, false);
 }
 
 /* With records in time order, a round may end anywhere. */
@@ -208,8 +222,8 @@ static void stream__end_round(struct stream *stream)
 
 void stream__write(struct stream *stream, const struct record *record)
 {
-	if (record->header.type == PERF_RECORD_MMAP2 && !stream->pipe)
-		stream__add_binary(stream, record__mmap_path(record));
+	if (record->header.type == PERF_RECORD_MMAP2)
+		stream__add_file(stream, record__mmap_path(record));
 	if (stream->offset - stream->round_start >= ROUND_SIZE)
 		stream__end_round(stream);
 	stream__put_record(stream, record);
@@ -219,8 +233,11 @@ static void stream__put_build_ids(struct stream *stream)
 {
 	while (stream->binaries) {
 		struct binary *binary = stream->binaries;
+		struct record entry;
 
-		stream__put(stream, binary->entry, binary->size);
+		describe__binary(&entry, binary->path, &binary->id, binary->kernel);
+		if (binary->id.size)
+			stream__put_record(stream, &entry);
 		stream->binaries = binary->next;
 		free(binary->path);
 		free(binary);

@@ -11,6 +11,9 @@ struct stream;
 struct stream *stream__open(const char *path, const struct sampling *sampling);
 /* Records must come in time order. */
 void stream__write(struct stream *stream, const struct record *record);
+/* Lists a build ID, as a file's MMAP2 record does by itself. A pipe has no such list. */
+void stream__add_binary(struct stream *stream, const char *path, const struct build_id *id,
+			bool kernel);
 /* Hands what is buffered to the reader. */
 void stream__flush(struct stream *stream);
 /* Completes and frees @stream; false, after a message, if any write failed. */

@@ -111,7 +111,7 @@ static void thread__renamed(const struct thread *thread)
 void thread__enter_syscall(struct thread *thread, int64_t nr, const uint64_t args[SYSCALL_ARGS])
 {
 	memcpy(thread->args, args, sizeof(thread->args));
-	tracer__enter_kernel(&thread->tracer);
+	tracer__flush(&thread->tracer);
 	if (nr == SYS_execve)
 		exec__follow(args[0], args[1], args[2]);
 }

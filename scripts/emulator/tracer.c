@@ -31,7 +31,7 @@ static __attribute__((noinline)) void tracer__sample(struct tracer *tracer, uint
 	}
 }
 
-void tracer__enter_kernel(struct tracer *tracer)
+void tracer__flush(struct tracer *tracer)
 {
 	if (tracer->sampler.holding)
 		sampler__release(&tracer->sampler, 0);

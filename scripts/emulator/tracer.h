@@ -33,7 +33,7 @@ void tracer__init(struct tracer *tracer, struct task *task);
 void tracer__enter_block(struct tracer *tracer, uint64_t address);
 void tracer__return_from_signal(struct tracer *tracer);
 /* Sends a sample that waits for its IP, since the thread may not come back. */
-void tracer__enter_kernel(struct tracer *tracer);
+void tracer__flush(struct tracer *tracer);
 
 /* @branch must stay valid for the life of the thread. */
 static inline void tracer__reach_branch(struct tracer *tracer, const struct branch *branch)

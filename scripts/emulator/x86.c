@@ -72,14 +72,23 @@ bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code
 		return decode_direct(branch, BRANCH_JUMP, code + 1, size - 1);
 	case 0xc2 ... 0xc3:
 	case 0xca ... 0xcb:
-	case 0xcf: /* iret */
 		branch->kind = BRANCH_RETURN;
+		return true;
+	case 0xcf:
+		branch->kind = BRANCH_INTERRUPT_RETURN;
 		return true;
 	case 0xff:
 		return size > 1 && decode_indirect(branch, code[1]);
 	default:
 		return false;
 	}
+}
+
+bool branch__decode_syscall(struct branch *branch, uint64_t address, const uint8_t *code,
+			    size_t size)
+{
+	*branch = (struct branch){ address, address + size, .kind = BRANCH_SYSCALL };
+	return size == 2 && code[0] == 0x0f && code[1] == 0x05;
 }
 
 /* Of the eight arithmetic operations, all but adc and sbb. */

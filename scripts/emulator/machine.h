@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The registers and memory of qemu-system's x86-64 machine. They are up to date only at the
+ * start of a block. All these end the process if they fail.
+ */
+#ifndef EMULATOR_MACHINE_H
+#define EMULATOR_MACHINE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* As gdb numbers them. */
+enum machine_register {
+	REGISTER_RDI = 5,
+	REGISTER_RSP = 7,
+};
+
+void machine__init(void);
+uint64_t machine__register(unsigned int vcpu, enum machine_register number);
+void machine__read(unsigned int vcpu, uint64_t address, void *to, size_t size);
+
+#endif /* EMULATOR_MACHINE_H */
