@@ -44,7 +44,7 @@ def read_stacks(data):
         fields = word.split("/")
         return Entry(int(fields[0], 16), int(fields[1], 16), fields[6])
 
-    return [[parse(word) for word in reversed(line.split())]
+    return [[parse(word) for word in reversed(re.findall(r"0x\w+/\S+", line))]
             for line in perf(data, "script", "-F", "brstack").splitlines()]
 
 

@@ -11,6 +11,11 @@
 #define MISC_BUILD_ID_SIZE 0x8000
 #define HOST_PID UINT32_MAX
 
+/* Flags that are newer than the installed headers. */
+#define ATTR_FLAGS_WORD 5
+#define ATTR_DEFER_CALLCHAIN (1ULL << 38)
+#define ATTR_DEFER_OUTPUT (1ULL << 39)
+
 static bool includes_kernel(const struct sampling *sampling)
 {
 	return sampling->kernel || sampling__has_imaginary_kernel(sampling);
@@ -39,7 +44,7 @@ static uint64_t branch_sample_type(const struct sampling *sampling)
 void describe__event(struct record *record, const struct sampling *sampling)
 {
 	union {
-		uint8_t bytes[ATTR_SIZE];
+		uint64_t words[ATTR_SIZE / sizeof(uint64_t)];
 		struct perf_event_attr attr;
 	} event = { 0 };
 
@@ -49,7 +54,7 @@ void describe__event(struct record *record, const struct sampling *sampling)
 		.config = sampling->cpu.config,
 		.sample_period = sampling->period,
 		.sample_type = RECORD_SAMPLE_TYPE | (sampling->kernel ? PERF_SAMPLE_CPU : 0) |
-			(sampling->filter == FILTER_CALL_STACK ? PERF_SAMPLE_CALLCHAIN : 0),
+			(sampling__has_callchains(sampling) ? PERF_SAMPLE_CALLCHAIN : 0),
 		.read_format = PERF_FORMAT_ID,
 		.branch_sample_type = branch_sample_type(sampling),
 		.disabled = 1,
@@ -66,7 +71,9 @@ void describe__event(struct record *record, const struct sampling *sampling)
 		.task = 1,
 		.sample_id_all = 1,
 	};
-	record__add(record, event.bytes, ATTR_SIZE);
+	if (sampling->call_graph == CALL_GRAPH_DEFER)
+		event.words[ATTR_FLAGS_WORD] |= ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT;
+	record__add(record, event.words, ATTR_SIZE);
 }
 
 static void add_string(struct record *record, const char *text)

@@ -16,11 +16,11 @@ struct descriptor {
 
 static struct gate gates[NR_VECTORS];
 
-void interrupts__read_gates(unsigned int vcpu)
+void interrupts__read_gates(void)
 {
 	struct descriptor table[NR_VECTORS];
 
-	machine__read(vcpu, DESCRIPTOR_TABLE, table, sizeof(table));
+	machine__read(DESCRIPTOR_TABLE, table, sizeof(table));
 	for (unsigned int i = 0; i < NR_VECTORS; i++) {
 		gates[i].vector = i;
 		gates[i].handler = (uint64_t)table[i].high << 32 | (uint64_t)table[i].middle << 16 |
@@ -51,16 +51,16 @@ static bool gate__pushes_error_code(const struct gate *gate)
 	}
 }
 
-struct interruption gate__interruption(const struct gate *gate, unsigned int vcpu)
+struct interruption gate__interruption(const struct gate *gate)
 {
-	uint64_t top = machine__register(vcpu, REGISTER_RSP);
+	uint64_t top = machine__register(REGISTER_RSP);
 	struct {
 		uint64_t ip, segment;
 	} frame;
 
 	if (gate__pushes_error_code(gate))
 		top += sizeof(uint64_t);
-	machine__read(vcpu, top, &frame, sizeof(frame));
+	machine__read(top, &frame, sizeof(frame));
 	return (struct interruption){
 		/* An int3 has run already. */
 		.source = frame.ip - (gate->vector == VECTOR_BREAKPOINT),

@@ -20,10 +20,10 @@ struct interruption {
 	bool in_kernel;
 };
 
-void interrupts__read_gates(unsigned int vcpu);
+void interrupts__read_gates(void);
 /* NULL unless a handler starts at @address. */
 struct gate *interrupts__find_gate(uint64_t address);
 /* For a processor that has just come through @gate. */
-struct interruption gate__interruption(const struct gate *gate, unsigned int vcpu);
+struct interruption gate__interruption(const struct gate *gate);
 
 #endif /* EMULATOR_INTERRUPTS_H */

@@ -15,14 +15,14 @@ struct processor {
 
 static struct processor *processors;
 
-void kernel__start(unsigned int vcpu, struct task_id task)
+void kernel__start(struct task_id task)
 {
 	struct task *everything = tasks__add(&shared->tasks, task, task);
 
-	interrupts__read_gates(vcpu);
+	interrupts__read_gates();
 	processors = xzalloc(shared->sampling.nr_cpus * sizeof(*processors));
 	for (unsigned int i = 0; i < shared->sampling.nr_cpus; i++) {
-		tracer__init(&processors[i].tracer, everything);
+		tracer__init(&processors[i].tracer, everything, NULL);
 		processors[i].tracer.sampler.cpu = i;
 	}
 }
@@ -46,7 +46,7 @@ static void on_branch(unsigned int vcpu, void *branch)
 static void on_handler(unsigned int vcpu, void *data)
 {
 	const struct gate *gate = data;
-	struct interruption interruption = gate__interruption(gate, vcpu);
+	struct interruption interruption = gate__interruption(gate);
 	struct processor *processor = &processors[vcpu];
 	struct branch *branch = &processor->interrupts[processor->nr_interrupts++ % DEPTH_MAX];
 

@@ -11,8 +11,8 @@
 #include "qemu.h"
 #include "record.h"
 
-/* Samples will name @task, whichever runs. @vcpu is the calling processor. */
-void kernel__start(unsigned int vcpu, struct task_id task);
+/* Samples will name @task, whichever runs. */
+void kernel__start(struct task_id task);
 void kernel__watch_block(struct qemu_block *block);
 /* Sends the samples that wait for their IP. */
 void kernel__stop(void);

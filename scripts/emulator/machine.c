@@ -18,43 +18,53 @@ struct byte_array {
 	unsigned int length;
 };
 
-static void *(*get_cpu)(int index);
 static int (*access_memory)(void *cpu, uint64_t address, void *data, size_t size, bool write);
 static int (*append_register)(void *cpu, struct byte_array *to, int number);
-static struct byte_array *register_bytes;
+static struct byte_array *(*new_byte_array)(void);
 
-static void *find_function(const char *name)
+static __thread void **current_cpu;
+static __thread struct byte_array *register_bytes;
+
+static void *find_symbol(const char *name)
 {
-	void *function = dlsym(RTLD_DEFAULT, name);
+	void *symbol = dlsym(RTLD_DEFAULT, name);
 
-	if (!function)
-		die("this QEMU does not export %s; use Debian 12's qemu-system-x86", name);
-	return function;
+	if (!symbol)
+		die("this QEMU does not export %s; use Debian 12's", name);
+	return symbol;
 }
 
 void machine__init(void)
 {
-	struct byte_array *(*new_byte_array)(void) = find_function("g_byte_array_new");
-
-	get_cpu = find_function("qemu_get_cpu");
-	access_memory = find_function("cpu_memory_rw_debug");
-	append_register = find_function("x86_cpu_gdb_read_register");
-	register_bytes = new_byte_array();
+	new_byte_array = find_symbol("g_byte_array_new");
+	access_memory = find_symbol("cpu_memory_rw_debug");
+	append_register = find_symbol("x86_cpu_gdb_read_register");
 }
 
-uint64_t machine__register(unsigned int vcpu, enum machine_register number)
+static void *this_cpu(void)
 {
+	if (unlikely(!current_cpu)) {
+		/* QEMU has one such variable for each thread. */
+		current_cpu = (void **)find_symbol("current_cpu");
+		register_bytes = new_byte_array();
+	}
+	return *current_cpu;
+}
+
+uint64_t machine__register(enum machine_register number)
+{
+	void *cpu = this_cpu();
 	uint64_t value;
 
 	register_bytes->length = 0;
-	if (append_register(get_cpu((int)vcpu), register_bytes, number) != sizeof(value))
+	if (append_register(cpu, register_bytes, number) != sizeof(value))
 		die("cannot read the guest's register %d", number);
 	memcpy(&value, register_bytes->data, sizeof(value));
 	return value;
 }
 
-void machine__read(unsigned int vcpu, uint64_t address, void *to, size_t size)
+void machine__read(uint64_t address, void *to, size_t size)
 {
-	if (access_memory(get_cpu((int)vcpu), address, to, size, false))
+	if (access_memory(this_cpu(), address, to, size, false))
 		die("cannot read the guest's memory at %#" PRIx64, address);
 }

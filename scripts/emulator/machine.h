@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The registers and memory of qemu-system's x86-64 machine. They are up to date only at the
- * start of a block. All these end the process if they fail.
+ * The registers and memory of the processor that the calling thread emulates. They are up to
+ * date only at the start of a block. All these end the process if they fail.
  */
 #ifndef EMULATOR_MACHINE_H
 #define EMULATOR_MACHINE_H
@@ -16,7 +16,7 @@ enum machine_register {
 };
 
 void machine__init(void);
-uint64_t machine__register(unsigned int vcpu, enum machine_register number);
-void machine__read(unsigned int vcpu, uint64_t address, void *to, size_t size);
+uint64_t machine__register(enum machine_register number);
+void machine__read(uint64_t address, void *to, size_t size);
 
 #endif /* EMULATOR_MACHINE_H */

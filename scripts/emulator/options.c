@@ -46,6 +46,8 @@ static void parse_option(char *option)
 		sampling__add_quirks(&options.sampling, option);
 	else if (!strcmp(key, "branch-filter"))
 		sampling__set_filter(&options.sampling, value);
+	else if (!strcmp(key, "call-graph"))
+		sampling__set_call_graph(&options.sampling, value);
 	else if (!strcmp(key, "output"))
 		options.output = xstrdup(value);
 	else if (!strcmp(key, "stats"))

@@ -9,6 +9,7 @@
 /* Where samples, FORK and EXIT all happen to keep their time. */
 #define BODY_TIME_OFFSET 24
 #define COMM_MAX 16
+#define RECORD_CALLCHAIN_DEFERRED 22
 
 static bool kernel_layout;
 
@@ -86,9 +87,14 @@ void record__sample(struct record *record, struct task_id task, uint32_t cpu, ui
 	record__add_origin(record, task, cpu);
 }
 
-void record__move_sample(struct record *record, uint64_t ip)
+void record__deferred_callchain(struct record *record, struct task_id task, uint64_t cookie,
+				const uint64_t *ips, size_t nr)
 {
-	memcpy(record->bytes + sizeof(record->header), &ip, sizeof(ip));
+	record__start(record, RECORD_CALLCHAIN_DEFERRED, PERF_RECORD_MISC_USER);
+	record__add_u64(record, cookie);
+	record__add_u64(record, nr);
+	record__add(record, ips, nr * sizeof(*ips));
+	record__add_trailer(record, task);
 }
 
 static void record__kernel_code(struct record *record, uint64_t start, uint64_t size,

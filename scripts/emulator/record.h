@@ -52,7 +52,9 @@ void record__align(struct record *record);
 
 /* The caller adds what follows the time and the processor. */
 void record__sample(struct record *record, struct task_id task, uint32_t cpu, uint64_t ip);
-void record__move_sample(struct record *record, uint64_t ip);
+/* The user part of a sample's callchain, which @cookie stands for there. */
+void record__deferred_callchain(struct record *record, struct task_id task, uint64_t cookie,
+				const uint64_t *ips, size_t nr);
 void record__kernel_mmap(struct record *record, uint64_t start, uint64_t size);
 void record__module_mmap(struct record *record, uint64_t start, uint64_t size, const char *path);
 void record__comm(struct record *record, struct task_id task, const char *name, bool exec);

@@ -3,7 +3,8 @@
 #ifndef EMULATOR_SAMPLER_H
 #define EMULATOR_SAMPLER_H
 
-#include "entry.h"
+#include "calls.h"
+#include "faults.h"
 #include "shared.h"
 
 /* The latest taken branches that passed the filter. */
@@ -13,19 +14,26 @@ struct history {
 	struct taken ring[DEPTH_MAX];
 };
 
+/* The kernel's default for perf_event_max_stack. */
+#define CALLCHAIN_MAX 127
+
 struct sampler {
 	uint64_t random;
+	struct task_id task;
 	uint32_t cpu; /* of a guest kernel */
-	bool holding; /* @record waits for its IP */
-	struct record record;
+	const struct calls *calls; /* NULL without call graphs */
+	bool holding; /* the sample below waits for its IP */
+	uint64_t top; /* the history's length when it was taken */
+	size_t nr_ips;
+	uint64_t ips[CALLCHAIN_MAX]; /* the IP, then return addresses */
+	struct stack stack;
 };
 
 /*
  * Samples a thread that has just reached @ip. If the IP is to lie past the stack,
  * holds the sample back and returns how many more taken branches it should wait.
  */
-uint64_t sampler__sample(struct sampler *sampler, const struct history *history,
-			 struct task_id task, uint64_t ip);
+uint64_t sampler__sample(struct sampler *sampler, const struct history *history, uint64_t ip);
 /* Sends the sample that is held back. With @ip zero, it has no skid after all. */
 void sampler__release(struct sampler *sampler, uint64_t ip);
 

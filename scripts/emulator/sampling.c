@@ -45,6 +45,21 @@ void sampling__set_filter(struct sampling *sampling, const char *name)
 		bad_usage("unknown branch filter '%s'", name);
 }
 
+void sampling__set_call_graph(struct sampling *sampling, const char *name)
+{
+	if (!strcmp(name, "fp"))
+		sampling->call_graph = CALL_GRAPH_FP;
+	else if (!strcmp(name, "defer"))
+		sampling->call_graph = CALL_GRAPH_DEFER;
+	else
+		bad_usage("unknown kind of call graph '%s'", name);
+}
+
+bool sampling__has_callchains(const struct sampling *sampling)
+{
+	return sampling->call_graph || sampling->filter == FILTER_CALL_STACK;
+}
+
 static bool sampling__has(const struct sampling *sampling, enum quirk quirk)
 {
 	return sampling->quirks & 1U << quirk;
@@ -103,6 +118,14 @@ static void sampling__check_filter(const struct sampling *sampling)
 	}
 }
 
+static void sampling__check_call_graph(const struct sampling *sampling)
+{
+	if (sampling->filter == FILTER_CALL_STACK)
+		bad_usage("--call-graph does not go with the filter call_stack");
+	if (sampling->cpu.skid == SKID_BEFORE_STACK)
+		bad_usage("--call-graph does not go with %s", sampling->cpu.name);
+}
+
 /* These make up a kernel, or belong to recordings of user code. */
 static void sampling__check_kernel(const struct sampling *sampling)
 {
@@ -132,6 +155,8 @@ void sampling__settle(struct sampling *sampling)
 		sampling->depth = sampling->cpu.depth;
 	if (sampling->filter != FILTER_ANY)
 		sampling__check_filter(sampling);
+	if (sampling->call_graph)
+		sampling__check_call_graph(sampling);
 	if (sampling->kernel)
 		sampling__check_kernel(sampling);
 	if (sampling__implies_interrupts(sampling) && !sampling__has(sampling, QUIRK_INTERRUPT))

@@ -23,6 +23,12 @@ enum filter {
 	FILTER_CALL_STACK,
 };
 
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DEFER,
+};
+
 enum quirk {
 	QUIRK_DOUBLED_TOP,
 	QUIRK_DOUBLED,
@@ -51,6 +57,7 @@ struct sampling {
 	unsigned int nr_cpus;
 	char release[RELEASE_SIZE]; /* of the kernel */
 	enum filter filter;
+	enum call_graph call_graph;
 	unsigned int quirks; /* a bit for each that was asked for */
 	double percent[NR_QUIRKS];
 };
@@ -58,11 +65,13 @@ struct sampling {
 /* These end the process on wrong usage. */
 void sampling__set_cpu(struct sampling *sampling, const char *name);
 void sampling__set_filter(struct sampling *sampling, const char *name);
+void sampling__set_call_graph(struct sampling *sampling, const char *name);
 /* Takes NAME[=PERCENT],... and cuts it up. */
 void sampling__add_quirks(struct sampling *sampling, char *list);
 /* Fills in what the options imply, and refuses those that do not go together. */
 void sampling__settle(struct sampling *sampling);
 
+bool sampling__has_callchains(const struct sampling *sampling);
 bool sampling__has_imaginary_kernel(const struct sampling *sampling);
 
 #endif /* EMULATOR_SAMPLING_H */

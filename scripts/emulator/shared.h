@@ -15,6 +15,7 @@ struct shared {
 	char path[64]; /* opens this memory while the recorder lives */
 	struct sampling sampling;
 	_Atomic uint64_t samples_due; /* including those beyond the limit */
+	_Atomic uint32_t cookies; /* given to deferred callchains */
 	struct tasks tasks;
 	struct ring ring;
 };

@@ -70,7 +70,7 @@ static void on_hypercall(unsigned int vcpu, void *data)
 	struct hypercall call;
 	struct task_id task;
 
-	machine__read(vcpu, machine__register(vcpu, REGISTER_RDI), &call, sizeof(call));
+	machine__read(machine__register(REGISTER_RDI), &call, sizeof(call));
 	switch (call.kind) {
 	case HYPERCALL_KERNEL:
 		add_kernel(&call);
@@ -81,7 +81,7 @@ static void on_hypercall(unsigned int vcpu, void *data)
 	case HYPERCALL_START:
 		task = (struct task_id){ call.number, call.number };
 		add_load(task);
-		kernel__start(vcpu, task);
+		kernel__start(task);
 		set_tracing(true);
 		break;
 	case HYPERCALL_STOP:

@@ -49,7 +49,7 @@ struct thread *thread__new_leader(const char *comm)
 
 	thread->id = current_id();
 	task = tasks__keep_leader(&shared->tasks, thread->id.pid, shared__emit);
-	tracer__init(&thread->tracer, task ? task : add_task(thread->id));
+	tracer__init(&thread->tracer, task ? task : add_task(thread->id), &thread->calls);
 	thread__report_name(thread, comm, true);
 	return thread;
 }
@@ -59,7 +59,7 @@ static void thread__start_as_child(struct thread *thread, struct task_id parent)
 	struct record record;
 
 	thread->id = current_id();
-	tracer__init(&thread->tracer, add_task(thread->id));
+	tracer__init(&thread->tracer, add_task(thread->id), &thread->calls);
 	record__fork(&record, thread->id, parent);
 	shared__emit(&record);
 }
@@ -77,6 +77,7 @@ void thread__end(struct thread *thread)
 	if (!thread)
 		return;
 	task__end(thread->tracer.task, thread->id, shared__emit);
+	calls__exit(&thread->calls);
 	free(thread);
 }
 

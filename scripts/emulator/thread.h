@@ -9,6 +9,7 @@
 
 struct thread {
 	struct tracer tracer;
+	struct calls calls; /* which a forked child inherits */
 	struct task_id id;
 	uint64_t args[SYSCALL_ARGS]; /* of the system call under way */
 };

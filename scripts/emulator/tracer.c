@@ -6,12 +6,15 @@
 #include "signals.h"
 #include "util.h"
 
-void tracer__init(struct tracer *tracer, struct task *task)
+void tracer__init(struct tracer *tracer, struct task *task, struct calls *calls)
 {
 	memset(tracer, 0, sizeof(*tracer));
 	tracer->task = task;
 	tracer->countdown = shared->sampling.period;
 	tracer->filter = shared->sampling.filter;
+	tracer->calls = shared->sampling.call_graph ? calls : NULL;
+	tracer->sampler.calls = tracer->calls;
+	tracer->sampler.task = task->id;
 }
 
 /* Out of line, to keep the path for every branch short. */
@@ -25,7 +28,7 @@ static __attribute__((noinline)) void tracer__sample(struct tracer *tracer, uint
 		if (sampler->holding)
 			sampler__release(sampler, ip);
 	} else if (shared->samples_due++ < shared->sampling.max_samples) {
-		tracer->skid = sampler__sample(sampler, &tracer->history, tracer->task->id, ip);
+		tracer->skid = sampler__sample(sampler, &tracer->history, ip);
 		if (tracer->skid)
 			tracer->countdown = tracer->skid;
 	}
@@ -70,6 +73,8 @@ static inline void tracer__take(struct tracer *tracer, const struct branch *bran
 	if (!unlikely(tracer->filter) || tracer__filter(tracer, branch, to))
 		history->ring[history->pushed++ % DEPTH_MAX] =
 			(struct taken){ branch, to, predicted };
+	if (unlikely(tracer->calls))
+		calls__follow(tracer->calls, branch);
 	task__count_branch(tracer->task);
 	if (unlikely(!--tracer->countdown))
 		tracer__sample(tracer, to);

@@ -21,6 +21,7 @@ struct tracer {
 	uint64_t countdown; /* taken branches until the next sample */
 	uint64_t skid; /* the part of the period that a held sample waits */
 	enum filter filter;
+	struct calls *calls; /* NULL without call graphs */
 	unsigned int signals; /* entered, less those returned from */
 	const struct branch *interrupted[TRACER_NESTED_SIGNALS];
 	struct predictor predictor;
@@ -28,8 +29,8 @@ struct tracer {
 	struct sampler sampler;
 };
 
-/* Starts afresh, counting for @task. */
-void tracer__init(struct tracer *tracer, struct task *task);
+/* Starts afresh, counting for @task. Only call graphs need @calls. */
+void tracer__init(struct tracer *tracer, struct task *task, struct calls *calls);
 void tracer__enter_block(struct tracer *tracer, uint64_t address);
 void tracer__return_from_signal(struct tracer *tracer);
 /* Sends a sample that waits for its IP, since the thread may not come back. */

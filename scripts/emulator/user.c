@@ -6,6 +6,7 @@
 
 #include "blocks.h"
 #include "guest.h"
+#include "machine.h"
 #include "maps.h"
 #include "options.h"
 #include "recorder.h"
@@ -72,6 +73,8 @@ static void start_program(const struct qemu_insn *first)
 	guest.program = realpath(path, NULL);
 	if (!guest.program)
 		die("cannot resolve %s: %m", path);
+	if (shared->sampling.call_graph)
+		machine__init();
 	self = thread__new_leader(options.comm ? options.comm : basename(path));
 	maps__report_exec(self->id, qemu_plugin_start_code(), entry);
 	free(path);

@@ -89,17 +89,19 @@ def build_id(path):
 
 
 def emulate(*command, output=None, depth=None, period=None, max_samples=None, stats=None,
-            cpu=None, quirks=(), branch_filter=None, **options):
+            cpu=None, quirks=(), branch_filter=None, call_graph=None, **options):
     """Run a command under the branch-stack emulator, as run() does.
 
     `output` is a perf.data file to write, or "-" for a pipe-mode stream in the result's stdout.
-    `quirks` is a list of "NAME" or "NAME=PERCENT".
+    `quirks` is a list of "NAME" or "NAME=PERCENT". `call_graph` is True, "fp" or "defer".
     """
     require(QEMU)
     flags = {"-o": output, "--depth": depth, "--period": period, "--max-samples": max_samples,
              "--stats": stats, "--cpu": cpu, "--quirk": ",".join(quirks or ()) or None,
              "--branch-filter": branch_filter}
     args = [word for flag, value in flags.items() if value is not None for word in (flag, value)]
+    if call_graph:
+        args.append("--call-graph" if call_graph is True else f"--call-graph={call_graph}")
     options.setdefault("text", output != "-")
     return run(EMULATOR, *args, "--", *command, **options)
 
