@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lib import tools
 from lib.tools import EMULATOR, emulate, run
+from test_emulator_aarch64 import TARGET, require_cross_tools
 
 SOURCE = tools.PROGRAMS / "emulator" / "chains.cpp"
 CALLERS = {
@@ -22,16 +23,19 @@ CALLERS = {
 }
 
 
-class ChainsTest(tools.TestCase):
-    FLAGS = ["-fpseudo-probe-for-profiling", "-fno-omit-frame-pointer", "-g"]
+def build(program, *flags):
+    run(tools.CLANGXX, "-O1", "-static", "-fuse-ld=lld", "-fno-omit-frame-pointer", *flags, SOURCE,
+        "-o", program)
+    return program
 
+
+class ChainsTest(tools.TestCase):
     @classmethod
     def setUpClass(cls):
         tools.require("perf", tools.CLANGXX, tools.LLD, tools.QEMU)
         folder = tempfile.TemporaryDirectory(prefix="emulator-")
         cls.addClassCleanup(folder.cleanup)
-        cls.program = Path(folder.name) / "chains"
-        run(tools.CLANGXX, "-O1", "-static", "-fuse-ld=lld", *cls.FLAGS, SOURCE, "-o", cls.program)
+        cls.program = build(Path(folder.name) / "chains", "-fpseudo-probe-for-profiling", "-g")
 
     def setUp(self):
         super().setUp()
@@ -39,7 +43,7 @@ class ChainsTest(tools.TestCase):
         self.env = {**os.environ, "HOME": str(self.tmp)}
 
     def assert_callers(self, perf="perf", **options):
-        emulate(self.program, output=self.data, period=7, depth=4, **options)
+        emulate(self.program, output=self.data, period=29, depth=2, **options)
         text = run(perf, "script", "-F", "ip,sym", "--no-inline", "-i", self.data,
                    env=self.env).stdout
         callers = defaultdict(set)
@@ -50,6 +54,11 @@ class ChainsTest(tools.TestCase):
                          {name: {chain} for name, chain in CALLERS.items()})
 
     def test_callers(self):
+        self.assert_callers(call_graph=True)
+
+    def test_callers_on_aarch64(self):
+        require_cross_tools("libstdc++.a")
+        self.program = build(self.tmp / "chains", TARGET)
         self.assert_callers(call_graph=True)
 
     def test_chain_follows_the_skid(self):
@@ -63,7 +72,7 @@ class ChainsTest(tools.TestCase):
 
     def test_profgen_finds_contexts(self):
         tools.require(tools.LLVM_PROFGEN)
-        emulate(self.program, output=self.data, period=31, call_graph=True)
+        emulate(self.program, output=self.data, period=101, call_graph=True)
         script, profile = self.tmp / "script", self.tmp / "profile"
         script.write_text(run(tools.new_perf(), "script", "-F", "ip,brstack", "--no-inline",
                               "--show-mmap-events", "-i", self.data, env=self.env).stdout)
@@ -71,9 +80,9 @@ class ChainsTest(tools.TestCase):
                      "--format=text", "--csspgo-preinliner=0", "--gen-cs-nested-profile=0",
                      "--csprof-merge-cold-context=0", "-o", profile)
         self.assertNotIn("external frame in call stack", result.stderr)
-        for function in "after_longjmp", "after_throw":
+        for path in "after_longjmp", r"recurse:\d+ @ recurse:\d+ @ shallow":
             self.assertRegex(profile.read_text(),
-                             rf"main:\d+ @ outer:\d+ @ {function}:\d+ @ \S*spin\S*\]:\d{{4}}")
+                             rf"main:\d+ @ outer:\d+ @ {path}:\d+ @ \S*spin\S*\]:\d{{4}}")
 
     def test_bad_usage(self):
         for args in ("--call-graph=dwarf", "--call-graph --cpu zen3",

@@ -3,10 +3,8 @@
 #ifndef EMULATOR_BLOCKS_H
 #define EMULATOR_BLOCKS_H
 
-#include "branch.h"
+#include "arch.h"
 #include "qemu.h"
-
-typedef bool decode_fn(struct branch *branch, uint64_t address, const uint8_t *code, size_t size);
 
 /* If @block ends in a branch, has @fn called with it just before it runs. */
 void block__watch_branch(const struct qemu_block *block, decode_fn *decode, qemu_execute_fn *fn);

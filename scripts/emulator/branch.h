@@ -26,12 +26,9 @@ struct branch {
 	bool direct;
 };
 
-/* Decodes the @size bytes of one instruction; false if it is no branch. */
-bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code, size_t size);
-/* The same, for an instruction that enters the kernel. */
-bool branch__decode_syscall(struct branch *branch, uint64_t address, const uint8_t *code,
-			    size_t size);
-/* Whether a conditional jump right after this instruction may run as one with it. */
-bool branch__fuses_with(const uint8_t *code, size_t size);
+static inline bool branch__fell_through(const struct branch *branch, uint64_t to)
+{
+	return branch->kind == BRANCH_CONDITIONAL && to == branch->next;
+}
 
 #endif /* EMULATOR_BRANCH_H */

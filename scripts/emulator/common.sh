@@ -20,11 +20,11 @@ check_output() {
 }
 
 find_plugin() {
-	set -- "$(realpath -- "$0")"
+	set -- "$(command -p realpath -- "$0")"
 	set -- "${PERF_FDO_BUILD:-${1%/*/*}/build}/perf-fdo-emulator.so"
 	[ -f "$1" ] || fail 1 "$1 not found; run make, or set PERF_FDO_BUILD"
 	# The plugin loads itself again after execve, perhaps in another directory.
-	realpath -- "$1"
+	command -p realpath -- "$1"
 }
 
 # QEMU splits an option at commas, unless they are doubled.

@@ -83,6 +83,27 @@ static const struct cpu cpus[] = {
 		.filters_calls = true,
 		.keeps_call_stack = true,
 	},
+	{
+		.name = "brbe",
+		.arm = true,
+		.id = "0x00000000410fd840",
+		.description = "Neoverse V3",
+		.event = "pc_write_retired",
+		.config = 0x0c,
+		.depth = 32,
+		.flags = ENTRY_PREDICTION | ENTRY_CYCLES | ENTRY_TYPE | ENTRY_USER_PRIVILEGE,
+		.filters_calls = true,
+	},
+	{
+		.name = "spe",
+		.arm = true,
+		.spe = true,
+		.id = "0x00000000410fd4f0",
+		.description = "Neoverse V2",
+		.event = "branch",
+		.depth = 1,
+		.flags = ENTRY_PREDICTION | ENTRY_CYCLES | ENTRY_TYPE,
+	},
 };
 
 const struct cpu *cpu__find(const char *name)

@@ -16,6 +16,8 @@ enum skid {
 /* Holds no pointer, since processes share it across execve. Empty texts are not written. */
 struct cpu {
 	char name[16];
+	bool arm;
+	bool spe; /* picks single branches, and has no stack */
 	char id[32];
 	char description[64];
 	char pmu_name[16];

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "arch.h"
+#include "spe.h"
 #include "util.h"
 
 #define NAME_ALIGN 64
@@ -25,7 +27,7 @@ static const char *modifier(const struct sampling *sampling)
 {
 	if (sampling->kernel)
 		return ":k";
-	return includes_kernel(sampling) ? "" : ":u";
+	return includes_kernel(sampling) || sampling->cpu.spe ? "" : ":u";
 }
 
 static uint64_t branch_sample_type(const struct sampling *sampling)
@@ -39,6 +41,15 @@ static uint64_t branch_sample_type(const struct sampling *sampling)
 
 	return filters[sampling->filter] | (sampling->kernel ? 0 : PERF_SAMPLE_BRANCH_USER) |
 		(includes_kernel(sampling) ? PERF_SAMPLE_BRANCH_KERNEL : 0);
+}
+
+/* This event is perf's own invention, not the kernel's. */
+static void make_synthetic(struct perf_event_attr *attr)
+{
+	attr->type = PERF_TYPE_HARDWARE;
+	attr->sample_period = 1;
+	attr->sample_type |= SPE_SAMPLE_TYPE;
+	attr->branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX;
 }
 
 void describe__event(struct record *record, const struct sampling *sampling)
@@ -61,7 +72,7 @@ void describe__event(struct record *record, const struct sampling *sampling)
 		.inherit = 1,
 		.exclude_user = sampling->kernel,
 		.exclude_kernel = !includes_kernel(sampling),
-		.exclude_hv = !!*modifier(sampling),
+		.exclude_hv = sampling->kernel || !includes_kernel(sampling),
 		.exclude_guest = 1,
 		.enable_on_exec = !sampling->kernel,
 		.mmap = 1,
@@ -71,6 +82,8 @@ void describe__event(struct record *record, const struct sampling *sampling)
 		.task = 1,
 		.sample_id_all = 1,
 	};
+	if (sampling->cpu.spe)
+		make_synthetic(&event.attr);
 	if (sampling->call_graph == CALL_GRAPH_DEFER)
 		event.words[ATTR_FLAGS_WORD] |= ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT;
 	record__add(record, event.words, ATTR_SIZE);
@@ -117,7 +130,17 @@ static void add_capabilities(struct record *record, const struct sampling *sampl
 
 bool describe__has_feature(const struct sampling *sampling, enum feature feature)
 {
-	return sampling->cpu.id[0] || (feature != FEATURE_CPUDESC && feature != FEATURE_CPUID);
+	switch (feature) {
+	case FEATURE_CPUDESC:
+	case FEATURE_CPUID:
+		return sampling->cpu.id[0];
+	case FEATURE_CPU_PMU_CAPS:
+		return !sampling->cpu.arm;
+	case FEATURE_PMU_CAPS:
+		return sampling->cpu.arm && !sampling->cpu.spe;
+	default:
+		return true;
+	}
 }
 
 bool describe__feature(struct record *record, const struct sampling *sampling, enum feature feature)
@@ -129,7 +152,7 @@ bool describe__feature(struct record *record, const struct sampling *sampling, e
 		add_string(record, sampling->release);
 		return true;
 	case FEATURE_ARCH:
-		add_string(record, "x86_64");
+		add_string(record, arch->name);
 		return true;
 	case FEATURE_NRCPUS:
 		record__add_u32(record, sampling->nr_cpus);
@@ -146,6 +169,11 @@ bool describe__feature(struct record *record, const struct sampling *sampling, e
 		return true;
 	case FEATURE_CPU_PMU_CAPS:
 		add_capabilities(record, sampling);
+		return true;
+	case FEATURE_PMU_CAPS:
+		record__add_u32(record, 1); /* PMUs */
+		add_capabilities(record, sampling);
+		add_string(record, "armv8_pmuv3_0");
 		return true;
 	default:
 		return false;

@@ -20,6 +20,7 @@ enum feature {
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_BRANCH_STACK = 15,
 	FEATURE_CPU_PMU_CAPS = 28,
+	FEATURE_PMU_CAPS = 31,
 };
 
 /* Adds ATTR_SIZE bytes to @record. */

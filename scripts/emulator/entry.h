@@ -18,6 +18,10 @@
 #define ENTRY_TYPE ENTRY_TYPE_OF(0xf)
 #define ENTRY_SPEC_OF(spec) ((uint64_t)(spec) << 24)
 #define ENTRY_SPEC ENTRY_SPEC_OF(3)
+#define ENTRY_USER_PRIVILEGE ((uint64_t)PERF_BR_PRIV_USER << 30)
+#define ENTRY_NOT_TAKEN (1ULL << 33)
+
+#define MISPREDICTION_CYCLES 15
 
 struct taken {
 	const struct branch *branch;
@@ -35,7 +39,7 @@ static inline uint64_t entry__flags(unsigned int type, bool predicted, uint64_t 
 {
 	return (predicted ? ENTRY_PREDICTED : ENTRY_MISPREDICTED) |
 		(ENTRY_CYCLES_OF(cycles) & ENTRY_CYCLES) | ENTRY_TYPE_OF(type) |
-		ENTRY_SPEC_OF(PERF_BR_NON_SPEC_CORRECT_PATH);
+		ENTRY_SPEC_OF(PERF_BR_NON_SPEC_CORRECT_PATH) | ENTRY_USER_PRIVILEGE;
 }
 
 static inline unsigned int entry__type(const struct branch *branch)

@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch.h"
 #include "guest.h"
 #include "image.h"
+#include "options.h"
 #include "shared.h"
 #include "util.h"
 
@@ -102,6 +104,7 @@ static bool add_interpreter(struct words *command)
 /* Makes @command start with a program that QEMU can run; false if there is none. */
 static bool find_program(struct words *command)
 {
+	char loader[PATH_MAX];
 	struct image image;
 
 	for (int level = 0; level <= SCRIPT_LEVELS; level++) {
@@ -109,7 +112,8 @@ static bool find_program(struct words *command)
 			return false;
 		if (image__read(&image, command->items[0]))
 			return !(image.stat.st_mode & (S_ISUID | S_ISGID)) &&
-				(!image.interpreter[0] || !access(image.interpreter, R_OK));
+				(!image.interpreter[0] ||
+				 guest__find_file(image.interpreter, loader));
 		if (!add_interpreter(command))
 			return false;
 	}
@@ -142,6 +146,7 @@ static char *plugin_option(const char *comm)
 		die("out of memory");
 	put_option(out, "file=", plugin.dli_fname);
 	put_option(out, ",attach=", shared->path);
+	put_option(out, ",sysroot=", options.sysroot);
 	put_option(out, ",comm=", comm);
 	if (fclose(out))
 		die("out of memory");
@@ -151,9 +156,8 @@ static char *plugin_option(const char *comm)
 static void run_qemu(struct words *command, const char *argv0, const char *comm, char **env)
 {
 	char *plugin = plugin_option(comm);
-	const char *prefix[] = {
-		"qemu-x86_64", "-cpu", "max", "-plugin", plugin, "-0", argv0, "--"
-	};
+	const char *prefix[] = { "qemu",    "-cpu", arch->qemu_cpu, "-L",  options.sysroot,
+				 "-plugin", plugin, "-0",	    argv0, "--" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefix); i++)
 		words__insert(command, i, prefix[i]);

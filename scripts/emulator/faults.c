@@ -69,9 +69,12 @@ static void faults__unextend(struct faults *faults, uint64_t *from)
 static struct entry faults__invent(struct faults *faults, uint64_t from, uint64_t to,
 				   unsigned int type)
 {
+	uint64_t flags = entry__flags(type, true, 1) & faults->sampling->cpu.flags;
+
+	if (is_kernel_address(to))
+		flags &= ~ENTRY_USER_PRIVILEGE;
 	faults__unextend(faults, &from);
-	return (struct entry){ from, to,
-			       entry__flags(type, true, 1) & faults->sampling->cpu.flags };
+	return (struct entry){ from, to, flags };
 }
 
 static void faults__add(struct faults *faults, uint64_t from, uint64_t to, unsigned int type)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "options.h"
 #include "util.h"
 
 /* Divides the page size, so an aligned piece is readable whole or not at all. */
@@ -37,4 +38,12 @@ char *guest__read_string(uint64_t address)
 			return text;
 		length += size;
 	}
+}
+
+bool guest__find_file(const char *path, char found[PATH_MAX])
+{
+	char inside[2 * PATH_MAX];
+
+	snprintf(inside, sizeof(inside), "%s%s", options.sysroot, path);
+	return realpath(inside, found) || realpath(path, found);
 }

@@ -3,6 +3,7 @@
 #ifndef EMULATOR_GUEST_H
 #define EMULATOR_GUEST_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,5 +19,7 @@ extern struct guest guest;
 bool guest__read(uint64_t address, void *to, size_t size);
 /* The caller frees the result. */
 char *guest__read_string(uint64_t address);
+/* Resolves an absolute @path as QEMU does, which looks in its -L folder first. */
+bool guest__find_file(const char *path, char found[PATH_MAX]);
 
 #endif /* EMULATOR_GUEST_H */

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch.h"
+
 static void image__add_code(struct image *image, const GElf_Phdr *phdr)
 {
 	if (!(phdr->p_flags & PF_X) || !phdr->p_filesz || image->nr_code == IMAGE_MAX_SEGMENTS)
@@ -47,7 +49,7 @@ static void image__parse(struct image *image, Elf *elf)
 	GElf_Ehdr ehdr;
 	GElf_Phdr phdr;
 
-	if (!gelf_getehdr(elf, &ehdr) || ehdr.e_machine != EM_X86_64 ||
+	if (!gelf_getehdr(elf, &ehdr) || ehdr.e_machine != arch->elf_machine ||
 	    gelf_getclass(elf) != ELFCLASS64)
 		return;
 	image->entry = ehdr.e_entry;

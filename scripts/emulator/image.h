@@ -28,7 +28,7 @@ struct image {
 	struct build_id build_id;
 };
 
-/* False unless @path is a readable x86-64 ELF file with code. */
+/* False unless @path is a readable ELF file with code of the guest's architecture. */
 bool image__read(struct image *image, const char *path);
 
 #endif /* EMULATOR_IMAGE_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "interrupts.h"
 
+#include "arch.h"
 #include "machine.h"
 
 /* Linux maps the table here, with or without KASLR. */
@@ -53,7 +54,7 @@ static bool gate__pushes_error_code(const struct gate *gate)
 
 struct interruption gate__interruption(const struct gate *gate)
 {
-	uint64_t top = machine__register(REGISTER_RSP);
+	uint64_t top = machine__register(arch->stack_pointer);
 	struct {
 		uint64_t ip, segment;
 	} frame;

@@ -64,7 +64,7 @@ void kernel__watch_block(struct qemu_block *block)
 	struct gate *gate;
 
 	if (!is_kernel_address(address)) {
-		block__watch_branch(block, branch__decode_syscall, on_branch);
+		block__watch_branch(block, x86__decode_syscall, on_branch);
 		return;
 	}
 	gate = interrupts__find_gate(address);
@@ -72,5 +72,5 @@ void kernel__watch_block(struct qemu_block *block)
 					     gate ? gate : (void *)address);
 	if (shared->sampling.quirks)
 		block__list(block);
-	block__watch_branch(block, branch__decode, on_branch);
+	block__watch_branch(block, arch->decode, on_branch);
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <search.h>
 
+#include "arch.h"
 #include "util.h"
 
 /* Held only while a thread runs guest code, and QEMU lets none do so during a fork. */
@@ -27,9 +28,9 @@ static struct instruction *lookup(uint64_t address)
 
 void listing__add(uint64_t address, const uint8_t *code, size_t size, bool ends_block)
 {
-	struct instruction added = { .fuses = branch__fuses_with(code, size) }, *known;
+	struct instruction added = { .fuses = arch->fuses && arch->fuses(code, size) }, *known;
 
-	added.is_branch = branch__decode(&added.branch, address, code, size);
+	added.is_branch = arch->decode(&added.branch, address, code, size);
 	pthread_mutex_lock(&lock);
 	known = lookup(address);
 	if (!known) {

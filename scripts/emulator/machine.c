@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "arch.h"
 #include "util.h"
 
 /* GLib's GByteArray. */
@@ -38,7 +39,7 @@ void machine__init(void)
 {
 	new_byte_array = find_symbol("g_byte_array_new");
 	access_memory = find_symbol("cpu_memory_rw_debug");
-	append_register = find_symbol("x86_cpu_gdb_read_register");
+	append_register = find_symbol(arch->register_reader);
 }
 
 static void *this_cpu(void)
@@ -51,7 +52,7 @@ static void *this_cpu(void)
 	return *current_cpu;
 }
 
-uint64_t machine__register(enum machine_register number)
+uint64_t machine__register(int number)
 {
 	void *cpu = this_cpu();
 	uint64_t value;

@@ -9,14 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* As gdb numbers them. */
-enum machine_register {
-	REGISTER_RDI = 5,
-	REGISTER_RSP = 7,
-};
-
 void machine__init(void);
-uint64_t machine__register(enum machine_register number);
+/* @number is gdb's. */
+uint64_t machine__register(int number);
 void machine__read(uint64_t address, void *to, size_t size);
 
 #endif /* EMULATOR_MACHINE_H */

@@ -59,12 +59,12 @@ void maps__report_exec(struct task_id task, uint64_t start_code, uint64_t entry)
 	struct image image;
 
 	if (!image__read(&image, guest.program))
-		die("cannot read %s as an x86-64 program", guest.program);
+		die("cannot read %s as a program", guest.program);
 	maps__report_image(task, &image, start_code - image.code[0].address, guest.program);
 
 	if (!image.interpreter[0])
 		return;
-	if (!realpath(image.interpreter, interpreter) || !image__read(&image, interpreter))
+	if (!guest__find_file(image.interpreter, interpreter) || !image__read(&image, interpreter))
 		die("cannot read the interpreter of %s", guest.program);
 	maps__report_image(task, &image, entry - image.entry, interpreter);
 }

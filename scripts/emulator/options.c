@@ -8,11 +8,15 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include "arch.h"
 #include "util.h"
 
 struct options options = {
 	.sampling = { .period = 10007, .max_samples = UINT64_MAX },
+	.sysroot = "",
 };
+
+const struct arch *arch;
 
 static uint64_t parse_number(const char *key, const char *text, uint64_t min, uint64_t max)
 {
@@ -56,6 +60,8 @@ static void parse_option(char *option)
 		options.comm = xstrdup(value);
 	else if (!strcmp(key, "attach"))
 		options.attach = xstrdup(value);
+	else if (!strcmp(key, "sysroot"))
+		options.sysroot = xstrdup(value);
 	else if (!strcmp(key, "load"))
 		options.load = xstrdup(value);
 	else
@@ -66,11 +72,12 @@ void options__parse(const struct qemu_info *qemu, int argc, char **argv)
 {
 	struct utsname host;
 
+	arch = strcmp(qemu->target, arch_aarch64.name) ? &arch_x86_64 : &arch_aarch64;
 	options.sampling.kernel = qemu->system_emulation;
 	options.sampling.nr_cpus = qemu->system_emulation ? qemu->nr_vcpus : get_nprocs_conf();
 	if (!uname(&host))
 		memcpy(options.sampling.release, host.release, RELEASE_SIZE);
-	sampling__set_cpu(&options.sampling, "");
+	sampling__set_cpu(&options.sampling, arch->default_cpu);
 	for (int i = 0; i < argc; i++)
 		parse_option(argv[i]);
 	sampling__settle(&options.sampling);

@@ -12,6 +12,7 @@ struct options {
 	const char *stats;
 	const char *comm;
 	const char *attach; /* the shared memory, after execve */
+	const char *sysroot; /* QEMU's -L */
 	const char *load; /* the program that a guest kernel runs */
 };
 

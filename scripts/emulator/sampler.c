@@ -6,12 +6,6 @@
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define SKID_BRANCHES 3
 #define BYTES_PER_CYCLE 8
-#define MISPREDICTION_CYCLES 15
-
-static const struct taken *history__at(const struct history *history, uint64_t index)
-{
-	return &history->ring[index % DEPTH_MAX];
-}
 
 /* Where the code that ran up to an entry starts; zero if that is not known. */
 static uint64_t history__start_of(const struct history *history, uint64_t index)

@@ -14,6 +14,11 @@ struct history {
 	struct taken ring[DEPTH_MAX];
 };
 
+static inline const struct taken *history__at(const struct history *history, uint64_t index)
+{
+	return &history->ring[index % DEPTH_MAX];
+}
+
 /* The kernel's default for perf_event_max_stack. */
 #define CALLCHAIN_MAX 127
 

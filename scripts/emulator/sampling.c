@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch.h"
+#include "spe.h"
 #include "util.h"
 
 static const struct {
@@ -32,6 +34,8 @@ void sampling__set_cpu(struct sampling *sampling, const char *name)
 
 	if (!cpu)
 		bad_usage("unknown processor '%s'", name);
+	if (cpu->arm != (arch == &arch_aarch64))
+		bad_usage("%s is no %s processor", name, arch->name);
 	sampling->cpu = *cpu;
 }
 
@@ -126,6 +130,14 @@ static void sampling__check_call_graph(const struct sampling *sampling)
 		bad_usage("--call-graph does not go with %s", sampling->cpu.name);
 }
 
+static void sampling__check_spe(const struct sampling *sampling)
+{
+	if (sampling->depth > SPE_DEPTH_MAX)
+		bad_usage("spe has at most %d entries", SPE_DEPTH_MAX);
+	if (sampling->quirks || sampling->call_graph)
+		bad_usage("spe has neither quirks nor call graphs");
+}
+
 /* These make up a kernel, or belong to recordings of user code. */
 static void sampling__check_kernel(const struct sampling *sampling)
 {
@@ -155,6 +167,8 @@ void sampling__settle(struct sampling *sampling)
 		sampling->depth = sampling->cpu.depth;
 	if (sampling->filter != FILTER_ANY)
 		sampling__check_filter(sampling);
+	if (sampling->cpu.spe)
+		sampling__check_spe(sampling);
 	if (sampling->call_graph)
 		sampling__check_call_graph(sampling);
 	if (sampling->kernel)

@@ -54,9 +54,9 @@ struct stream {
 
 /* In the order of their numbers, as a file must list them. */
 static const enum feature features[] = {
-	FEATURE_BUILD_ID,   FEATURE_OSRELEASE,	  FEATURE_ARCH,
-	FEATURE_NRCPUS,	    FEATURE_CPUDESC,	  FEATURE_CPUID,
-	FEATURE_EVENT_DESC, FEATURE_BRANCH_STACK, FEATURE_CPU_PMU_CAPS,
+	FEATURE_BUILD_ID,     FEATURE_OSRELEASE, FEATURE_ARCH,	     FEATURE_NRCPUS,
+	FEATURE_CPUDESC,      FEATURE_CPUID,	 FEATURE_EVENT_DESC, FEATURE_BRANCH_STACK,
+	FEATURE_CPU_PMU_CAPS, FEATURE_PMU_CAPS,
 };
 
 void stream__flush(struct stream *stream)

@@ -11,6 +11,7 @@
 #include "recorder.h"
 #include "util.h"
 
+#define REGISTER_RDI 5
 #define STATUS_GUEST_FAILED 125
 #define STATUS_CANNOT_RUN 126
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "signals.h"
+#include "spe.h"
 #include "util.h"
 
 void tracer__init(struct tracer *tracer, struct task *task, struct calls *calls)
@@ -12,9 +13,15 @@ void tracer__init(struct tracer *tracer, struct task *task, struct calls *calls)
 	tracer->task = task;
 	tracer->countdown = shared->sampling.period;
 	tracer->filter = shared->sampling.filter;
+	tracer->spe = shared->sampling.cpu.spe;
 	tracer->calls = shared->sampling.call_graph ? calls : NULL;
 	tracer->sampler.calls = tracer->calls;
 	tracer->sampler.task = task->id;
+}
+
+static bool claim_sample(void)
+{
+	return shared->samples_due++ < shared->sampling.max_samples;
 }
 
 /* Out of line, to keep the path for every branch short. */
@@ -27,11 +34,25 @@ static __attribute__((noinline)) void tracer__sample(struct tracer *tracer, uint
 		tracer->skid = 0;
 		if (sampler->holding)
 			sampler__release(sampler, ip);
-	} else if (shared->samples_due++ < shared->sampling.max_samples) {
+	} else if (claim_sample()) {
 		tracer->skid = sampler__sample(sampler, &tracer->history, ip);
 		if (tracer->skid)
 			tracer->countdown = tracer->skid;
 	}
+}
+
+/* Counts a branch for SPE, before it enters the history. */
+static __attribute__((noinline)) void tracer__count_for_spe(struct tracer *tracer,
+							    struct taken branch)
+{
+	const struct history *history = &tracer->history;
+
+	if (--tracer->countdown)
+		return;
+	tracer->countdown = shared->sampling.period;
+	if (claim_sample())
+		spe__sample(tracer->task->id, &branch,
+			    history->pushed ? history__at(history, history->pushed - 1)->to : 0);
 }
 
 void tracer__flush(struct tracer *tracer)
@@ -67,17 +88,26 @@ static __attribute__((noinline)) bool tracer__filter(struct tracer *tracer,
 
 static inline void tracer__take(struct tracer *tracer, const struct branch *branch, uint64_t to)
 {
-	bool predicted = predictor__taken(&tracer->predictor, branch, to);
+	struct taken taken = { branch, to, predictor__taken(&tracer->predictor, branch, to) };
 	struct history *history = &tracer->history;
 
+	if (unlikely(tracer->spe))
+		tracer__count_for_spe(tracer, taken);
 	if (!unlikely(tracer->filter) || tracer__filter(tracer, branch, to))
-		history->ring[history->pushed++ % DEPTH_MAX] =
-			(struct taken){ branch, to, predicted };
+		history->ring[history->pushed++ % DEPTH_MAX] = taken;
 	if (unlikely(tracer->calls))
 		calls__follow(tracer->calls, branch);
 	task__count_branch(tracer->task);
-	if (unlikely(!--tracer->countdown))
+	if (!unlikely(tracer->spe) && unlikely(!--tracer->countdown))
 		tracer__sample(tracer, to);
+}
+
+static inline void tracer__fall_through(struct tracer *tracer, const struct branch *branch)
+{
+	bool predicted = predictor__direction(&tracer->predictor, branch, false);
+
+	if (unlikely(tracer->spe))
+		tracer__count_for_spe(tracer, (struct taken){ branch, branch->next, predicted });
 }
 
 /*
@@ -124,8 +154,8 @@ void tracer__enter_block(struct tracer *tracer, uint64_t address)
 	const struct branch *branch = tracer->pending;
 
 	tracer->pending = NULL;
-	if (branch && branch->kind == BRANCH_CONDITIONAL && address == branch->next)
-		predictor__direction(&tracer->predictor, branch, false);
+	if (branch && branch__fell_through(branch, address))
+		tracer__fall_through(tracer, branch);
 	else if (branch && branch->direct && address == branch->target)
 		tracer__take(tracer, branch, address);
 	else

@@ -21,6 +21,7 @@ struct tracer {
 	uint64_t countdown; /* taken branches until the next sample */
 	uint64_t skid; /* the part of the period that a held sample waits */
 	enum filter filter;
+	bool spe; /* then the countdown includes branches that fall through */
 	struct calls *calls; /* NULL without call graphs */
 	unsigned int signals; /* entered, less those returned from */
 	const struct branch *interrupted[TRACER_NESTED_SIGNALS];

@@ -50,17 +50,22 @@ static void on_branch(unsigned int vcpu, void *branch)
 	tracer__reach_branch(&self->tracer, branch);
 }
 
+static int64_t host_syscall(int64_t nr)
+{
+	return arch->host_syscall ? arch->host_syscall(nr) : nr;
+}
+
 static void on_syscall(uint64_t id, unsigned int vcpu, int64_t nr, uint64_t a0, uint64_t a1,
 		       uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7)
 {
 	const uint64_t args[SYSCALL_ARGS] = { a0, a1, a2 };
 
-	thread__enter_syscall(self, nr, args);
+	thread__enter_syscall(self, host_syscall(nr), args);
 }
 
 static void on_sysret(uint64_t id, unsigned int vcpu, int64_t nr, int64_t result)
 {
-	thread__leave_syscall(self, nr, result);
+	thread__leave_syscall(self, host_syscall(nr), result);
 }
 
 /* The program is not loaded until QEMU translates its @first instruction. */
@@ -91,7 +96,7 @@ static void on_translate(uint64_t id, struct qemu_block *block)
 	qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, QEMU_NO_REGISTERS, (void *)address);
 	if (shared->sampling.quirks)
 		block__list(block);
-	block__watch_branch(block, branch__decode, on_branch);
+	block__watch_branch(block, arch->decode, on_branch);
 }
 
 void user__install(uint64_t plugin)

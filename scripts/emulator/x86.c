@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recognises x86-64 branches. QEMU has already found the instruction's length. */
-#include "branch.h"
+#include "arch.h"
 
+#include <elf.h>
 #include <string.h>
 
 static bool is_prefix(uint8_t byte)
@@ -52,7 +53,7 @@ static bool decode_indirect(struct branch *branch, uint8_t modrm)
 	}
 }
 
-bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code, size_t size)
+static bool decode(struct branch *branch, uint64_t address, const uint8_t *code, size_t size)
 {
 	*branch = (struct branch){ .address = address, .next = address + size };
 	if (!skip_prefixes(&code, &size))
@@ -84,8 +85,7 @@ bool branch__decode(struct branch *branch, uint64_t address, const uint8_t *code
 	}
 }
 
-bool branch__decode_syscall(struct branch *branch, uint64_t address, const uint8_t *code,
-			    size_t size)
+bool x86__decode_syscall(struct branch *branch, uint64_t address, const uint8_t *code, size_t size)
 {
 	*branch = (struct branch){ address, address + size, .kind = BRANCH_SYSCALL };
 	return size == 2 && code[0] == 0x0f && code[1] == 0x05;
@@ -97,7 +97,7 @@ static bool operation_fuses(unsigned int operation)
 	return operation != 2 && operation != 3;
 }
 
-bool branch__fuses_with(const uint8_t *code, size_t size)
+static bool fuses(const uint8_t *code, size_t size)
 {
 	unsigned int extension;
 
@@ -120,3 +120,15 @@ bool branch__fuses_with(const uint8_t *code, size_t size)
 		return false;
 	}
 }
+
+const struct arch arch_x86_64 = {
+	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+	.default_cpu = "",
+	.qemu_cpu = "max",
+	.register_reader = "x86_cpu_gdb_read_register",
+	.stack_pointer = 7,
+	.call_pushes = true,
+	.decode = decode,
+	.fuses = fuses,
+};

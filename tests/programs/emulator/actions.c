@@ -18,7 +18,11 @@ static long rounds;
 /* Takes exactly @count branches, its return included. */
 static __attribute__((noinline)) void spin(long count)
 {
+#ifdef __aarch64__
+	__asm__ volatile("1: sub %0, %0, #1; cbnz %0, 1b" : "+r"(count));
+#else
 	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(count));
+#endif
 }
 
 static void *worker(void *unused)
@@ -96,6 +100,8 @@ int main(int argc, char **argv)
 		return run_library(argv[3]);
 	if (!strcmp(argv[1], "generate"))
 		return run_generated();
+	if (!strcmp(argv[1], "exec"))
+		return execl(argv[0], argv[0], "spin", argv[2], NULL);
 
 	if (!strcmp(argv[1], "close"))
 		closefrom(0);
