@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch.h"
+#include "spe.h"
 #include "util.h"
 
 static const struct {
@@ -32,6 +34,8 @@ void sampling__set_cpu(struct sampling *sampling, const char *name)
 
 	if (!cpu)
 		bad_usage("unknown processor '%s'", name);
+	if (cpu->arm != (arch == &arch_aarch64))
+		bad_usage("%s is no %s processor", name, arch->name);
 	sampling->cpu = *cpu;
 }
 
@@ -43,6 +47,21 @@ void sampling__set_filter(struct sampling *sampling, const char *name)
 		sampling->filter = FILTER_CALL_STACK;
 	else
 		bad_usage("unknown branch filter '%s'", name);
+}
+
+void sampling__set_call_graph(struct sampling *sampling, const char *name)
+{
+	if (!strcmp(name, "fp"))
+		sampling->call_graph = CALL_GRAPH_FP;
+	else if (!strcmp(name, "defer"))
+		sampling->call_graph = CALL_GRAPH_DEFER;
+	else
+		bad_usage("unknown kind of call graph '%s'", name);
+}
+
+bool sampling__has_callchains(const struct sampling *sampling)
+{
+	return sampling->call_graph || sampling->filter == FILTER_CALL_STACK;
 }
 
 static bool sampling__has(const struct sampling *sampling, enum quirk quirk)
@@ -85,7 +104,7 @@ void sampling__add_quirks(struct sampling *sampling, char *list)
 	}
 }
 
-bool sampling__includes_kernel(const struct sampling *sampling)
+bool sampling__has_imaginary_kernel(const struct sampling *sampling)
 {
 	return sampling__has(sampling, QUIRK_INTERRUPT) || sampling__has(sampling, QUIRK_NO_FREEZE);
 }
@@ -103,11 +122,42 @@ static void sampling__check_filter(const struct sampling *sampling)
 	}
 }
 
+static void sampling__check_call_graph(const struct sampling *sampling)
+{
+	if (sampling->filter == FILTER_CALL_STACK)
+		bad_usage("--call-graph does not go with the filter call_stack");
+	if (sampling->cpu.skid == SKID_BEFORE_STACK)
+		bad_usage("--call-graph does not go with %s", sampling->cpu.name);
+}
+
+static void sampling__check_spe(const struct sampling *sampling)
+{
+	if (sampling->depth > SPE_DEPTH_MAX)
+		bad_usage("spe has at most %d entries", SPE_DEPTH_MAX);
+	if (sampling->quirks || sampling->call_graph)
+		bad_usage("spe has neither quirks nor call graphs");
+}
+
+/* These make up a kernel, or belong to recordings of user code. */
+static void sampling__check_kernel(const struct sampling *sampling)
+{
+	static const enum quirk refused[] = { QUIRK_KERNEL_SOURCE, QUIRK_INTERRUPT, QUIRK_NO_FREEZE,
+					      QUIRK_HALF };
+
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
+		if (sampling__has(sampling, refused[i]))
+			bad_usage("the quirk %s is only for programs", quirks[refused[i]].name);
+	}
+}
+
 static bool sampling__implies_interrupts(const struct sampling *sampling)
 {
+	if (sampling->kernel)
+		return false;
 	if (sampling__has(sampling, QUIRK_OVERCORRECTED))
 		return true;
-	return sampling__has(sampling, QUIRK_UNEXTENDED) && !sampling__includes_kernel(sampling) &&
+	return sampling__has(sampling, QUIRK_UNEXTENDED) &&
+		!sampling__has_imaginary_kernel(sampling) &&
 		!sampling__has(sampling, QUIRK_KERNEL_SOURCE);
 }
 
@@ -117,6 +167,12 @@ void sampling__settle(struct sampling *sampling)
 		sampling->depth = sampling->cpu.depth;
 	if (sampling->filter != FILTER_ANY)
 		sampling__check_filter(sampling);
+	if (sampling->cpu.spe)
+		sampling__check_spe(sampling);
+	if (sampling->call_graph)
+		sampling__check_call_graph(sampling);
+	if (sampling->kernel)
+		sampling__check_kernel(sampling);
 	if (sampling__implies_interrupts(sampling) && !sampling__has(sampling, QUIRK_INTERRUPT))
 		sampling__add_quirk(sampling, QUIRK_INTERRUPT, NULL);
 }

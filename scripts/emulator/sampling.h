@@ -4,6 +4,7 @@
 #define EMULATOR_SAMPLING_H
 
 #include "cpu.h"
+#include "hypercall.h"
 
 #define DEPTH_MAX 1024
 
@@ -11,10 +12,21 @@
 #define KERNEL_START 0xffffffff81000000ULL
 #define KERNEL_SIZE 0x1000000ULL
 
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
+
 enum filter {
 	FILTER_ANY,
 	FILTER_ANY_CALL,
 	FILTER_CALL_STACK,
+};
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DEFER,
 };
 
 enum quirk {
@@ -41,7 +53,11 @@ struct sampling {
 	uint64_t period;
 	uint64_t max_samples;
 	struct cpu cpu;
+	bool kernel; /* a guest kernel on all processors, rather than a program */
+	unsigned int nr_cpus;
+	char release[RELEASE_SIZE]; /* of the kernel */
 	enum filter filter;
+	enum call_graph call_graph;
 	unsigned int quirks; /* a bit for each that was asked for */
 	double percent[NR_QUIRKS];
 };
@@ -49,11 +65,13 @@ struct sampling {
 /* These end the process on wrong usage. */
 void sampling__set_cpu(struct sampling *sampling, const char *name);
 void sampling__set_filter(struct sampling *sampling, const char *name);
+void sampling__set_call_graph(struct sampling *sampling, const char *name);
 /* Takes NAME[=PERCENT],... and cuts it up. */
 void sampling__add_quirks(struct sampling *sampling, char *list);
 /* Fills in what the options imply, and refuses those that do not go together. */
 void sampling__settle(struct sampling *sampling);
 
-bool sampling__includes_kernel(const struct sampling *sampling);
+bool sampling__has_callchains(const struct sampling *sampling);
+bool sampling__has_imaginary_kernel(const struct sampling *sampling);
 
 #endif /* EMULATOR_SAMPLING_H */

@@ -15,6 +15,7 @@ struct shared {
 	char path[64]; /* opens this memory while the recorder lives */
 	struct sampling sampling;
 	_Atomic uint64_t samples_due; /* including those beyond the limit */
+	_Atomic uint32_t cookies; /* given to deferred callchains */
 	struct tasks tasks;
 	struct ring ring;
 };
@@ -25,6 +26,8 @@ extern struct shared *shared;
 int shared__create(const struct sampling *sampling);
 /* Sets `shared` after execve; false if the recorder has gone. */
 bool shared__attach(const char *path);
+/* Has records go straight to @sink, for a recorder in this very thread. */
+void shared__divert(record_sink_fn *sink);
 /* Sends a record to the recorder. */
 void shared__emit(struct record *record);
 
