@@ -187,9 +187,9 @@ class Verdicts(Check):
         self.assertIn("Verdict   good", self.shell(command).stdout)
 
     def test_few_samples_lead_to_a_shorter_period(self):
-        report = self.report(self.tiny.recording(50, Event(period=1000003)))
-        self.assertEqual(report["target"]["density"]["times_needed"], 4)
-        self.assertIn("-c 250007 ", report["verdict"]["next_command"])
+        report = self.report(self.tiny.recording(25, Event(period=1000003)))
+        self.assertEqual(report["target"]["density"]["times_needed"], 8)
+        self.assertIn("-c 125003 ", report["verdict"]["next_command"])
 
     def test_another_build_leads_to_a_new_recording(self):
         recording = self.tiny.recording(build_id=self.tiny.build_id)

@@ -118,9 +118,10 @@ class Binaries(Built):
         tools.emulate(self.build.binary, *self.build.arguments, output=few, period=70001)
         messages = self.profile_of(self.build.binary, few)[1]
         times = int(re.search(r"it takes (\d+) times as many.*\[sparse-profile\]", messages)[1])
-        self.assertIn("sparse",
+        self.assertIn("[thin-profile]",
                       self.profile_of(self.build.binary, few, *["-i", few] * (times - 2))[1])
-        self.profile_of(self.build.binary, few, *["-i", few] * (times - 1), "--strict")
+        self.assertNotIn("density",
+                         self.profile_of(self.build.binary, few, *["-i", few] * (times - 1))[1])
 
     def test_f40_unsampled_functions_are_not_listed_as_cold(self):
         tools.require(tools.LLVM_PROFDATA)

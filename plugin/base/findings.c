@@ -247,6 +247,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"too few samples for a steady profile",
 		"record for longer, with a shorter period (-c), or add more recordings",
 	},
+	[FINDING_THIN_PROFILE] = {
+		"thin-profile", SEVERITY_NOTICE, EFFECT_NONE,
+		"more samples would steady the lukewarm code",
+		"record for longer, with a shorter period (-c), or add more recordings",
+	},
 	[FINDING_FORMAT_IMPOSSIBLE] = {
 		"format-impossible", SEVERITY_WARNING, EFFECT_NONE,
 		"profiles that this binary cannot give",

@@ -10,6 +10,7 @@
 #include "counts/checked.h"
 
 #define ENOUGH_DENSITY 50
+#define LEAST_DENSITY 10 /* below this, even counts of hot code are off by a third */
 
 /* Returns 0 or -ENOMEM. */
 int checked__density(const struct checked *checked, double *density);

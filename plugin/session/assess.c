@@ -58,7 +58,8 @@ int job__assess(struct job *job)
 	target->nr_times_needed = (u64)(ENOUGH_DENSITY / target->density);
 	if ((double)target->nr_times_needed * target->density < ENOUGH_DENSITY)
 		target->nr_times_needed++;
-	diag__list(&fdo->diag, FINDING_SPARSE_PROFILE,
+	diag__list(&fdo->diag,
+		   target->density < LEAST_DENSITY ? FINDING_SPARSE_PROFILE : FINDING_THIN_PROFILE,
 		   "the density is %.1f, so it takes %s times as many", target->density,
 		   grouped(target->nr_times_needed).str);
 	return 0;
