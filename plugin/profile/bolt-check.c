@@ -33,7 +33,9 @@ static bool is_in_function(const struct symbols *functions, const struct image *
 /* strip --strip-unneeded keeps the relocations, but not the local functions that they lie in. */
 int bolt__check_symbols(const struct image *image)
 {
-	Elf_Data *data = elf_getdata(image__find_section(image, ".rela.text"), NULL);
+	Elf_Data *data = image->kind == KIND_USER ?
+		elf_getdata(image__find_section(image, ".rela.text"), NULL) :
+		NULL;
 	struct symbols functions = {};
 	int err = data ? list_functions(&functions, image) : 0;
 	GElf_Rela rela;
@@ -56,6 +58,13 @@ int bolt__check_binary(const struct image *image)
 				  "%s has no symbol table, which BOLT needs; "
 				  "name the unstripped binary with -x",
 				  image->path);
+	if (image->kind == KIND_MODULE)
+		return diag__fail(
+			image->diag, EUNUSABLE,
+			"%s is a module, which BOLT cannot rewrite; ask for an LLVM profile",
+			image->path);
+	if (image->kind == KIND_KERNEL)
+		return 0;
 	if (!image__find_section(image, ".rela.text"))
 		diag__list(image->diag, FINDING_NO_RELOCATIONS, "%s", image->path);
 	return bolt__check_symbols(image);

@@ -59,10 +59,35 @@ static void add_program(struct command_line *line, const struct perf_fdo *fdo)
 	command_line__add(line, program ? "ARGUMENTS" : "-- COMMAND");
 }
 
+static bool is_for_kernel(const struct perf_fdo *fdo)
+{
+	const struct binary *target = fdo->target.binary;
+
+	if (has(fdo, FINDING_NO_FREEZE))
+		return false;
+	return target ?
+		target->kind != KIND_USER :
+		fdo->counts.nr_fileless[BINARY_KERNEL] == fdo->nr_counted && fdo->nr_counted;
+}
+
+static void advise_recording_kernel(struct command_line *line, const struct perf_fdo *fdo,
+				    const struct cpu_kind *kind)
+{
+	const char *event = kind && kind->taken_event ? kind->taken_event : "branches:u";
+
+	command_line__add(line, "sudo perf record -j any,k -e %.*sk -c %" PRIu64 " -a -- COMMAND",
+			  (int)strlen(event) - 1, event, better_period(fdo));
+}
+
 static void advise_recording(struct command_line *line, const struct perf_fdo *fdo)
 {
 	const struct cpu_kind *kind =
 		fdo->survey.machines.nr ? fdo->survey.machines.at[0].kind : NULL;
+
+	if (is_for_kernel(fdo)) {
+		advise_recording_kernel(line, fdo, kind);
+		return;
+	}
 
 	if (kind && !kind->taken_event)
 		command_line__add(line, "perf-fdo-emulate -o perf.data");
@@ -82,6 +107,10 @@ static void advise_decoding(struct command_line *line, const struct perf_fdo *fd
 
 static void advise_rebuilding(struct command_line *line, const struct binary *binary)
 {
+	if (binary->kind != KIND_USER) {
+		command_line__add(line, "perf fdo check -k FULL-VMLINUX");
+		return;
+	}
 	command_line__add(line,
 			  "clang -O2 -g -fdebug-info-for-profiling -Wl,--emit-relocs%s SOURCES",
 			  binary->is_program ? "" : " -shared -fPIC");
@@ -99,7 +128,9 @@ static void add_rerun(struct command_line *line, const struct perf_fdo *fdo, con
 	if (binary->on_disk)
 		command_line__add_quoted(line, "-x ", binary__name(binary), "");
 	else
-		command_line__add_quoted(line, "-x COPY-OF/", base_name(binary->path), "");
+		command_line__add_quoted(
+			line, "-x COPY-OF/",
+			binary->kind == KIND_KERNEL ? "vmlinux" : base_name(binary->path), "");
 }
 
 static void advise_converting(struct command_line *line, const struct perf_fdo *fdo)
@@ -129,6 +160,11 @@ static void advise_optimising(struct command_line *line, const struct perf_fdo *
 			command_line__add_quoted(line, "-o ", binary, ".bolt");
 			return;
 		}
+		if (request->format == &llvm_format && fdo->target.binary->kind != KIND_USER) {
+			command_line__add_quoted(
+				line, "make LLVM=1 CLANG_AUTOFDO_PROFILE=", request->path, "");
+			return;
+		}
 		if (request->format->needs_debuginfo) {
 			command_line__add_quoted(line, "clang -O2 -g -fprofile-sample-use=",
 						 request->path, " SOURCES");
@@ -140,7 +176,7 @@ static void advise_optimising(struct command_line *line, const struct perf_fdo *
 static bool needs_new_recording(const struct perf_fdo *fdo)
 {
 	return !session__next_hottest(fdo, NULL, false) || has(fdo, FINDING_FILTERED_STACK) ||
-		fdo->has_other_build;
+		fdo->has_other_build || (has(fdo, FINDING_NO_FREEZE) && *fdo->unusable);
 }
 
 static bool lacks_a_format(const struct report_target *target)

@@ -25,7 +25,7 @@ Type = IntEnum("Type", dict(
     ATTR=64, TRACING_DATA=66, BUILD_ID=67, ROUND=68, AUXTRACE=71, TIME_CONV=79, FEATURE=80,
     COMPRESSED=81, COMPRESSED2=83))
 Feature = IntEnum("Feature", dict(
-    TRACING_DATA=1, BUILD_ID=2, HOSTNAME=3, ARCH=6, NR_CPUS=7, CPUID=9, EVENT_DESC=12,
+    TRACING_DATA=1, BUILD_ID=2, HOSTNAME=3, OSRELEASE=4, ARCH=6, NR_CPUS=7, CPUID=9, EVENT_DESC=12,
     BRANCH_STACK=15, SAMPLE_TIME=21, DIR_FORMAT=24, COMPRESSED=27, PMU_CAPS=31, END=32))
 
 MISC_KERNEL = 1
@@ -212,9 +212,12 @@ class Stream:
         self._add_side_band(Type.DEFERRED, words(cookie, len(frames), *frames), pid, tid or pid,
                             time, MISC_USER)
 
-    def kernel_map(self, start, size, anchor, name="[kernel.kallsyms]_text"):
-        body = _pair(2**32 - 1, 0) + words(start, size, anchor) + _string(name)
-        self._add_side_band(Type.MMAP, body, 0, 0, 0, MISC_KERNEL)
+    def kernel_map(self, start, size, anchor, name="[kernel.kallsyms]_text", build_id=None):
+        body = _pair(2**32 - 1, 0) + words(start, size, anchor)
+        if build_id:
+            body += struct.pack("<B3x20s8x", len(build_id), build_id)
+        self._add_side_band(Type.MMAP2 if build_id else Type.MMAP, body + _string(name), 0, 0, 0,
+                            MISC_KERNEL | MISC_BUILD_ID * bool(build_id))
 
     def mmap(self, pid, start, size, offset, path, time=None, tid=None, build_id=None,
              kind=Type.MMAP2, code=True):
