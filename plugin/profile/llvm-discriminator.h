@@ -26,6 +26,12 @@ static inline u32 discriminator__take(u32 *discriminator)
 	return low | ((bits >> 7) & 0x7f) << 5;
 }
 
+/* The number of the pseudo probe that a call's discriminator stands for. */
+static inline u32 discriminator__probe(u32 discriminator)
+{
+	return (discriminator >> 3) & (discriminator & BIT(28) ? 0x1fff : 0xffff);
+}
+
 /* Tells apart the blocks of one line. */
 static inline u32 discriminator__base(u32 discriminator)
 {
@@ -33,7 +39,7 @@ static inline u32 discriminator__base(u32 discriminator)
 	 * number. */
 	if ((discriminator & 7) == 7)
 		return discriminator & BIT(28) ? (discriminator >> 16) & 7 :
-						 (discriminator >> 3) & 0xffff;
+						 discriminator__probe(discriminator);
 	return discriminator__take(&discriminator);
 }
 

@@ -1,20 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* LLVM's extensible binary sample profile: a table of sections, whose numbers are ULEB128. */
+#include <zlib.h>
+
+#include "base/guid.h"
 #include "profile/llvm.h"
 #include "profile/llvm-extbinary.h"
 
-#define CUTOFF_SCALE 1000000
-
-struct function_offset {
-	const struct llvm_item *function;
-	u64 offset; /* in the section of profiles */
-};
-
 struct encoder {
 	const struct llvm_profile *profile;
-	vec(u64) counts; /* of the lines that ran, largest first */
-	u64 nr_lines;
-	vec(struct function_offset) offsets;
+	const struct profile_options *options;
+	vec(u64) offsets; /* of each record, in the section of profiles */
 	vec(u8) bytes;
 	int error;
 };
@@ -38,11 +33,6 @@ static void put(struct encoder *e, u64 value)
 	} while (value);
 }
 
-static int cmp_descending(const void *a, const void *b)
-{
-	return cmp(*(const u64 *)b, *(const u64 *)a);
-}
-
 static void put_name(struct encoder *e, const struct llvm_item *item)
 {
 	put(e, item->name->rank - 1);
@@ -54,86 +44,106 @@ static void put_site(struct encoder *e, const struct llvm_item *item)
 	put(e, item->site.discriminator);
 }
 
-static int gather_counts(struct encoder *e, const struct llvm_function *function)
+static bool has_contexts(const struct encoder *e)
 {
-	llvm_for_each(struct llvm_item, line, function->lines) {
-		e->nr_lines++;
-		if (line->count && vec__push(&e->counts, line->count))
-			return -ENOMEM;
-	}
-	llvm_for_each(struct llvm_function, inlined, function->inlined) {
-		if (gather_counts(e, inlined))
-			return -ENOMEM;
-	}
-	return 0;
+	return e->profile->nesting == LLVM_CONTEXTS;
 }
 
-/* For each cutoff: the smallest count, and how many counts, it takes to reach that share. */
-static void put_cutoffs(struct encoder *e, u64 total)
+/* Contexts are listed in the order of their records. */
+static void put_record_name(struct encoder *e, const struct llvm_function *function, size_t number)
 {
-	static const u32 cutoffs[] = {
-		10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,
-		800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999,
-	};
-	u64 sum = 0, count = 0;
-	size_t seen = 0;
-
-	put(e, ARRAY_SIZE(cutoffs));
-	for (size_t i = 0; i < ARRAY_SIZE(cutoffs); i++) {
-		u64 goal = total / CUTOFF_SCALE * cutoffs[i] +
-			total % CUTOFF_SCALE * cutoffs[i] / CUTOFF_SCALE;
-
-		while (seen < e->counts.nr && (sum < goal || e->counts.at[seen] == count)) {
-			count = e->counts.at[seen++];
-			sum += count;
-		}
-		put(e, cutoffs[i]);
-		put(e, count);
-		put(e, seen);
-	}
+	if (has_contexts(e))
+		put(e, number);
+	else
+		put_name(e, &function->item);
 }
 
 static u64 put_summary(struct encoder *e)
 {
-	const struct llvm_item *functions = e->profile->tree.root.inlined;
-	u64 total = 0, max_head = 0;
+	static const u64 flags[] = {
+		[LLVM_PREINLINED] = SUMMARY_PREINLINED,
+		[LLVM_CONTEXTS] = SUMMARY_CONTEXTS,
+	};
+	struct cutoff cutoff = {};
+	struct summary summary;
 
-	vec_for_each(count, &e->counts)
-		total += *count;
-	llvm_for_each(const struct llvm_function, function, functions)
-		max_head = max(max_head, function->head);
+	if (llvm_profile__summarise(e->profile, &summary))
+		e->error = -ENOMEM;
+	put(e, summary.total);
+	put(e, summary.max_count);
+	put(e, summary.max_head);
+	put(e, summary.nr_lines);
+	put(e, summary.nr_functions);
 
-	put(e, total);
-	put(e, e->counts.nr ? e->counts.at[0] : 0);
-	put(e, max_head);
-	put(e, e->nr_lines);
-	put(e, llvm_list_length(functions));
-	put_cutoffs(e, total);
-	return e->profile->flow_sensitive ? SUMMARY_FLOW_SENSITIVE : 0;
+	put(e, NR_CUTOFFS);
+	for (size_t i = 0; i < NR_CUTOFFS; i++) {
+		summary__advance(&summary, &cutoff, summary_cutoffs[i]);
+		put(e, summary_cutoffs[i]);
+		put(e, cutoff.count);
+		put(e, cutoff.nr_counts);
+	}
+	summary__exit(&summary);
+	return flags[e->profile->nesting] |
+		(e->profile->flow_sensitive ? SUMMARY_FLOW_SENSITIVE : 0);
 }
 
 static u64 put_names(struct encoder *e)
 {
-	u64 flags = 0;
+	u64 flags = e->options->md5_names ? NAMES_MD5 | NAMES_FIXED_MD5 : 0;
 
 	put(e, e->profile->tree.names.nr);
 	vec_for_each(name, &e->profile->tree.names) {
-		put_bytes(e, (*name)->str, strlen((*name)->str) + 1);
-		if (strstr((*name)->str, UNIQUE_SUFFIX))
-			flags = NAMES_UNIQUE_SUFFIX;
+		const char *str = (*name)->str;
+
+		if (e->options->md5_names)
+			put_bytes(e, &(u64){ guid_of(str, strlen(str)) }, sizeof(u64));
+		else
+			put_bytes(e, str, strlen(str) + 1);
+		if (strstr(str, UNIQUE_SUFFIX))
+			flags |= NAMES_UNIQUE_SUFFIX;
 	}
 	return flags;
 }
 
+/* A frame is a name, and the @site in it that leads on. */
+static void put_frames(struct encoder *e, const struct llvm_function *function,
+		       struct llvm_site site, size_t nr_inner)
+{
+	if (!function->item.name) {
+		put(e, nr_inner);
+		return;
+	}
+	put_frames(e, llvm_function__caller(function), function->item.site, nr_inner + 1);
+	put_name(e, &function->item);
+	put(e, site.offset);
+	put(e, site.discriminator);
+}
+
 static u64 put_contexts(struct encoder *e)
 {
-	put(e, 0);
+	put(e, has_contexts(e) ? llvm_profile__nr_records(e->profile) : 0);
+	llvm_for_each_record(function, e->profile) {
+		if (has_contexts(e))
+			put_frames(e, function, (struct llvm_site){}, 0);
+	}
 	return 0;
+}
+
+static void put_inlined(struct encoder *e, const struct llvm_function *function,
+			void (*put_part)(struct encoder *e, const struct llvm_function *function))
+{
+	const struct llvm_item *list = llvm_profile__inlined(e->profile, function);
+
+	put(e, llvm_list_length(list));
+	llvm_for_each(const struct llvm_function, inlined, list) {
+		put_site(e, &inlined->item);
+		put_name(e, &inlined->item);
+		put_part(e, inlined);
+	}
 }
 
 static void put_body(struct encoder *e, const struct llvm_function *function)
 {
-	put_name(e, &function->item);
 	put(e, function->item.count);
 
 	put(e, llvm_list_length(function->lines));
@@ -146,35 +156,93 @@ static void put_body(struct encoder *e, const struct llvm_function *function)
 			put(e, call->count);
 		}
 	}
-
-	put(e, llvm_list_length(function->inlined));
-	llvm_for_each(struct llvm_function, inlined, function->inlined) {
-		put_site(e, &inlined->item);
-		put_body(e, inlined);
-	}
+	put_inlined(e, function, put_body);
 }
 
 static u64 put_profiles(struct encoder *e)
 {
-	size_t start = e->bytes.nr;
+	size_t start = e->bytes.nr, number = 0;
 
-	llvm_for_each(struct llvm_function, function, e->profile->tree.root.inlined) {
-		if (vec__push(&e->offsets, &function->item, e->bytes.nr - start))
+	llvm_for_each_record(function, e->profile) {
+		if (vec__push(&e->offsets, e->bytes.nr - start))
 			e->error = -ENOMEM;
 		put(e, function->head);
+		put_record_name(e, function, number++);
 		put_body(e, function);
 	}
 	return 0;
 }
 
+static u64 put_symbol_list(struct encoder *e)
+{
+	vec_for_each(name, &e->profile->symbol_list)
+		put_bytes(e, (*name)->str, strlen((*name)->str) + 1);
+	return 0;
+}
+
+/* With each context, clang loads those of its callees, which must follow it. */
 static u64 put_offsets(struct encoder *e)
 {
+	size_t number = 0;
+
 	put(e, e->offsets.nr);
-	vec_for_each(entry, &e->offsets) {
-		put_name(e, entry->function);
-		put(e, entry->offset);
+	llvm_for_each_record(function, e->profile) {
+		put_record_name(e, function, number);
+		put(e, e->offsets.at[number++]);
 	}
-	return 0;
+	return has_contexts(e) ? OFFSETS_ORDERED : 0;
+}
+
+static u64 metadata_flags(const struct llvm_profile *profile)
+{
+	return (profile->has_probes ? METADATA_PROBES : 0) |
+		(profile->nesting != LLVM_AS_BUILT ? METADATA_ATTRIBUTES : 0);
+}
+
+static void put_traits(struct encoder *e, const struct llvm_function *function)
+{
+	if (metadata_flags(e->profile) & METADATA_PROBES)
+		put(e, function->checksum);
+	if (metadata_flags(e->profile) & METADATA_ATTRIBUTES)
+		put(e, function->attributes);
+	if (!has_contexts(e))
+		put_inlined(e, function, put_traits);
+}
+
+static u64 put_metadata(struct encoder *e)
+{
+	size_t number = 0;
+
+	if (!metadata_flags(e->profile))
+		return 0;
+	llvm_for_each_record(function, e->profile) {
+		put_record_name(e, function, number++);
+		put_traits(e, function);
+	}
+	return metadata_flags(e->profile);
+}
+
+/* Replaces all that was put from @start on. */
+static u64 compress_from(struct encoder *e, size_t start)
+{
+	uLongf size = e->bytes.nr - start, packed_size = compressBound(size);
+	u8 *packed;
+
+	if (!size)
+		return 0;
+	packed = malloc(packed_size);
+	if (packed &&
+	    compress2(packed, &packed_size, e->bytes.at + start, size, Z_DEFAULT_COMPRESSION) ==
+		    Z_OK) {
+		e->bytes.nr = start;
+		put(e, size);
+		put(e, packed_size);
+		put_bytes(e, packed, packed_size);
+	} else {
+		e->error = -ENOMEM;
+	}
+	free(packed);
+	return SECTION_COMPRESSED;
 }
 
 /* In the order of their contents. Readers need the offsets first, so the table has another. */
@@ -183,10 +251,10 @@ static const struct {
 	int row;
 	u64 (*put)(struct encoder *e); /* returns the flags */
 } sections[] = {
-	{ SECTION_SUMMARY, 0, put_summary },   { SECTION_NAMES, 1, put_names },
-	{ SECTION_CONTEXTS, 2, put_contexts }, { SECTION_PROFILES, 4, put_profiles },
-	{ SECTION_SYMBOL_LIST, 5, NULL },      { SECTION_OFFSETS, 3, put_offsets },
-	{ SECTION_METADATA, 6, NULL },
+	{ SECTION_SUMMARY, 0, put_summary },	     { SECTION_NAMES, 1, put_names },
+	{ SECTION_CONTEXTS, 2, put_contexts },	     { SECTION_PROFILES, 4, put_profiles },
+	{ SECTION_SYMBOL_LIST, 5, put_symbol_list }, { SECTION_OFFSETS, 3, put_offsets },
+	{ SECTION_METADATA, 6, put_metadata },
 };
 
 static int encode(struct encoder *e)
@@ -195,22 +263,20 @@ static int encode(struct encoder *e)
 	u64 nr_sections = ARRAY_SIZE(sections);
 	size_t table_offset;
 
-	if (gather_counts(e, &e->profile->tree.root))
-		return -ENOMEM;
-	vec__sort(&e->counts, cmp_descending);
-
 	put(e, LLVM_EXTBINARY_MAGIC);
 	put(e, LLVM_VERSION);
 	put_bytes(e, &nr_sections, sizeof(nr_sections));
 	table_offset = e->bytes.nr;
 	put_bytes(e, table, sizeof(table));
 
-	for (size_t i = 0; i < nr_sections; i++) {
+	for (size_t i = 0; i < nr_sections && !e->error; i++) {
 		struct section_row *row = &table[sections[i].row];
 
 		row->type = sections[i].type;
 		row->offset = e->bytes.nr;
-		row->flags = sections[i].put ? sections[i].put(e) : 0;
+		row->flags = sections[i].put(e);
+		if (e->options->compress)
+			row->flags |= compress_from(e, row->offset);
 		row->size = e->bytes.nr - row->offset;
 	}
 	if (!e->error)
@@ -221,23 +287,21 @@ static int encode(struct encoder *e)
 static long llvm_write(struct profile_source *source, FILE *out)
 {
 	int err = llvm_profile__build(source);
-	struct encoder e = { .profile = source->llvm };
+	struct encoder e = { source->llvm, source->options };
 
 	if (err)
 		return err;
 	err = encode(&e);
 	if (!err)
 		fwrite(e.bytes.at, 1, e.bytes.nr, out);
-	vec__free(&e.counts);
 	vec__free(&e.offsets);
 	vec__free(&e.bytes);
-	return err ?: (long)llvm_list_length(source->llvm->tree.root.inlined);
+	return err ?: (long)llvm_profile__nr_records(source->llvm);
 }
 
 const struct profile_format llvm_format = {
 	.name = "llvm",
 	.suffix = ".afdo",
 	.needs_debuginfo = true,
-	.check = llvm_profile__check,
 	.write = llvm_write,
 };

@@ -26,11 +26,14 @@ enum section_type {
 #define SECTION_COMPRESSED 1ULL
 #define SUMMARY_CONTEXTS (2ULL << 32)
 #define SUMMARY_FLOW_SENSITIVE (4ULL << 32)
+#define SUMMARY_PREINLINED (16ULL << 32)
 #define SUMMARY_VTABLES (32ULL << 32)
 #define NAMES_MD5 (1ULL << 32)
 #define NAMES_FIXED_MD5 (2ULL << 32)
 #define NAMES_UNIQUE_SUFFIX (4ULL << 32)
+#define OFFSETS_ORDERED (1ULL << 32)
 #define METADATA_PROBES (1ULL << 32)
+#define METADATA_ATTRIBUTES (2ULL << 32)
 
 struct section_row {
 	u64 type, flags, offset, size;

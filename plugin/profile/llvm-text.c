@@ -12,11 +12,17 @@ static void write_name(FILE *out, const char *name)
 	}
 }
 
-static void write_site(FILE *out, struct llvm_site site, int depth)
+static void write_site(FILE *out, struct llvm_site site)
 {
-	fprintf(out, "%*s%u", depth, "", site.offset);
+	fprintf(out, "%u", site.offset);
 	if (site.discriminator)
 		fprintf(out, ".%u", site.discriminator);
+}
+
+static void start_line(FILE *out, struct llvm_site site, int depth)
+{
+	fprintf(out, "%*s", depth, "");
+	write_site(out, site);
 	fputs(": ", out);
 }
 
@@ -26,10 +32,11 @@ static void write_count_of(FILE *out, const struct llvm_item *item)
 	fprintf(out, ":%" PRIu64, item->count);
 }
 
-static void write_body(FILE *out, const struct llvm_function *function, int depth)
+static void write_body(FILE *out, const struct llvm_profile *profile,
+		       const struct llvm_function *function, int depth)
 {
 	llvm_for_each(struct llvm_line, line, function->lines) {
-		write_site(out, line->item.site, depth);
+		start_line(out, line->item.site, depth);
 		fprintf(out, "%" PRIu64, line->item.count);
 		llvm_for_each(struct llvm_item, call, line->calls) {
 			putc(' ', out);
@@ -38,12 +45,42 @@ static void write_body(FILE *out, const struct llvm_function *function, int dept
 		putc('\n', out);
 	}
 
-	llvm_for_each(struct llvm_function, inlined, function->inlined) {
-		write_site(out, inlined->item.site, depth);
+	llvm_for_each(struct llvm_function, inlined, llvm_profile__inlined(profile, function)) {
+		start_line(out, inlined->item.site, depth);
 		write_count_of(out, &inlined->item);
 		putc('\n', out);
-		write_body(out, inlined, depth + 1);
+		write_body(out, profile, inlined, depth + 1);
 	}
+
+	if (profile->has_probes)
+		fprintf(out, "%*s!CFGChecksum: %" PRIu64 "\n", depth, "", function->checksum);
+	if (function->attributes)
+		fprintf(out, "%*s!Attributes: %u\n", depth, "", function->attributes);
+}
+
+static void write_context(FILE *out, const struct llvm_function *function)
+{
+	const struct llvm_function *caller = llvm_function__caller(function);
+
+	if (caller->item.name) {
+		write_context(out, caller);
+		putc(':', out);
+		write_site(out, function->item.site);
+		fputs(" @ ", out);
+	}
+	write_name(out, function->item.name->str);
+}
+
+static void write_record(FILE *out, const struct llvm_profile *profile,
+			 const struct llvm_function *function)
+{
+	bool is_context = profile->nesting == LLVM_CONTEXTS;
+
+	fputs(is_context ? "[" : "", out);
+	write_context(out, function);
+	fprintf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", is_context ? "]" : "", function->item.count,
+		function->head);
+	write_body(out, profile, function, 1);
 }
 
 static long llvm_text_write(struct profile_source *source, FILE *out)
@@ -52,18 +89,14 @@ static long llvm_text_write(struct profile_source *source, FILE *out)
 
 	if (err)
 		return err;
-	llvm_for_each(struct llvm_function, function, source->llvm->tree.root.inlined) {
-		write_count_of(out, &function->item);
-		fprintf(out, ":%" PRIu64 "\n", function->head);
-		write_body(out, function, 1);
-	}
-	return (long)llvm_list_length(source->llvm->tree.root.inlined);
+	llvm_for_each_record(function, source->llvm)
+		write_record(out, source->llvm, function);
+	return (long)llvm_profile__nr_records(source->llvm);
 }
 
 const struct profile_format llvm_text_format = {
 	.name = "llvm-text",
 	.suffix = ".afdo.txt",
 	.needs_debuginfo = true,
-	.check = llvm_profile__check,
 	.write = llvm_text_write,
 };
