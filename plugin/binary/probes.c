@@ -131,9 +131,8 @@ static int parser__body(struct parser *parser, struct probe_body *caller, u32 si
 		body = parser__new_body(parser, guid, nr_probes);
 		if (!body)
 			return -ENOMEM;
-		body->caller = site ? caller : NULL;
+		body->caller = caller;
 		body->site = site;
-		body->is_inlined = caller;
 	}
 
 	while (nr_probes--) {

@@ -23,9 +23,8 @@ struct probe {
 
 /* What one routine holds of a function, or of an inlined copy of one. */
 struct probe_body {
-	struct probe_body *caller; /* NULL unless it is inlined at a known probe */
-	u32 site; /* that probe's index */
-	bool is_inlined;
+	struct probe_body *caller; /* NULL unless it is inlined */
+	u32 site; /* the index of the call there, or 0 if that is not known */
 	const char *name;
 	u64 checksum;
 	struct probe *probes;

@@ -17,11 +17,15 @@ struct llvm_builder {
 	struct debuginfo *debuginfo;
 	struct probes *probes; /* NULL for a profile of lines */
 	hot_functions hot;
+	vec(struct function *) in_contexts; /* those that ran, and their callers */
 };
 
 /* Each fills the tree, without contexts. */
 int llvm_builder__add_lines(struct llvm_builder *b);
 int llvm_builder__add_probes(struct llvm_builder *b);
+
+/* Turns a tree of contexts into one of what should be inlined. */
+int llvm_builder__preinline(struct llvm_builder *b);
 
 /* Lists all functions of the binary that could have been in the profile, in any order. */
 int llvm_builder__list_symbols(struct llvm_builder *b);
@@ -32,6 +36,11 @@ int llvm_builder__callee(struct llvm_builder *b, u64 address, struct name **name
 /* The function at @kin, if it has the name of @function and its unit has samples. */
 struct function *llvm_builder__clone_at(struct llvm_builder *b, const struct function *function,
 					const struct symbol *kin);
+
+/* For vec__fold(). */
+static inline void keep_first(void *first, const void *other)
+{
+}
 
 /* clang can use no profile of initializers, whose names are not unique. */
 static inline bool llvm_hides(const struct name *name)

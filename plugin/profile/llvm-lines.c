@@ -95,7 +95,6 @@ static int add_call(struct llvm_builder *b, const struct checked_trace *trace)
 	struct llvm_function *called;
 	struct line_span source = {};
 	struct function *caller;
-	struct llvm_item *call;
 	struct position at;
 	struct name *callee;
 	int err = llvm_builder__callee(b, trace->to, &callee);
@@ -112,13 +111,7 @@ static int add_call(struct llvm_builder *b, const struct checked_trace *trace)
 		return 0;
 	lines__advance(caller->lines, &source, trace->from);
 	err = find_position(b, caller, function__scope_at(caller, trace->from), &source, &at);
-	if (!at.line)
-		return err;
-	call = llvm_tree__call(b->tree, at.line, callee);
-	if (!call)
-		return -ENOMEM;
-	call->count += trace->count;
-	return 0;
+	return at.line ? llvm_tree__add_calls(b->tree, at.line, callee, trace->count) : err;
 }
 
 int llvm_builder__add_lines(struct llvm_builder *b)

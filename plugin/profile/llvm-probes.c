@@ -9,7 +9,7 @@ static struct llvm_function *owner_of(struct llvm_builder *b, struct probe_body 
 
 	if (owner)
 		return owner;
-	caller = body->caller ? owner_of(b, body->caller) : &b->tree->root;
+	caller = body->site ? owner_of(b, body->caller) : &b->tree->root;
 	name = llvm_tree__name(b->tree, body->name);
 	if (name)
 		owner = llvm_tree__function(b->tree, caller, (struct llvm_site){ body->site },
@@ -56,17 +56,12 @@ static int add_call(struct llvm_builder *b, const struct checked_trace *trace)
 	struct name *callee = NULL;
 	int err = probe ? llvm_builder__callee(b, trace->to, &callee) : 0;
 	struct llvm_line *line;
-	struct llvm_item *call;
 
 	if (!callee)
 		return err;
 	line = llvm_tree__line(b->tree, owner_of(b, probe->body),
 			       (struct llvm_site){ probe->index });
-	call = llvm_tree__call(b->tree, line, callee);
-	if (!call)
-		return -ENOMEM;
-	call->count += trace->count;
-	return 0;
+	return llvm_tree__add_calls(b->tree, line, callee, trace->count);
 }
 
 int llvm_builder__add_probes(struct llvm_builder *b)

@@ -112,6 +112,26 @@ struct llvm_item *llvm_tree__call(struct llvm_tree *tree, struct llvm_line *owne
 	return owner ? llvm_tree__findnew(tree, &owner->calls, key, sizeof(key)) : NULL;
 }
 
+int llvm_tree__add_calls(struct llvm_tree *tree, struct llvm_line *line, struct name *target,
+			 u64 count)
+{
+	struct llvm_item *call = llvm_tree__call(tree, line, target);
+
+	if (!call)
+		return -ENOMEM;
+	call->count += count;
+	return 0;
+}
+
+void llvm_line__cover_calls(struct llvm_line *line)
+{
+	u64 calls = 0;
+
+	llvm_for_each(struct llvm_item, call, line->calls)
+		calls += call->count;
+	line->item.count = max(line->item.count, calls);
+}
+
 struct llvm_function *llvm_tree__find_function(struct llvm_tree *tree, struct llvm_function *owner,
 					       struct llvm_site site, struct name *name)
 {
@@ -170,11 +190,9 @@ static int llvm_tree__add_line(struct llvm_tree *tree, struct llvm_line *into,
 	into->item.count += from->item.count;
 	llvm_for_each(const struct llvm_item, call, from->calls) {
 		struct name *target = llvm_tree__take_name(tree, call->name);
-		struct llvm_item *sum = target ? llvm_tree__call(tree, into, target) : NULL;
 
-		if (!sum)
+		if (!target || llvm_tree__add_calls(tree, into, target, call->count))
 			return -ENOMEM;
-		sum->count += call->count;
 	}
 	return 0;
 }
@@ -303,14 +321,10 @@ static void sort_list(struct llvm_item **list, item_cmp compare)
 
 static void llvm_line__finish(struct llvm_line *line, bool inlined)
 {
-	u64 calls = 0;
-
 	sort_list(&line->calls, cmp_hottest_first);
-	llvm_for_each(struct llvm_item, call, line->calls)
-		calls += call->count;
 	/* A line ran at least as often as it called, but LLVM's tools leave inlined ones be. */
 	if (!inlined)
-		line->item.count = max(line->item.count, calls);
+		llvm_line__cover_calls(line);
 }
 
 static void llvm_function__finish(struct llvm_function *function, int depth, bool adds_totals)
@@ -321,7 +335,7 @@ static void llvm_function__finish(struct llvm_function *function, int depth, boo
 
 	llvm_for_each(struct llvm_function, inlined, function->inlined) {
 		llvm_function__finish(inlined, depth + 1, adds_totals);
-		if (adds_totals && inlined->item.owner)
+		if (adds_totals)
 			function->item.count += inlined->item.count;
 	}
 	sort_list(&function->inlined, depth ? cmp_sites_then_names : cmp_hottest_first);

@@ -39,6 +39,7 @@ struct llvm_function {
 	u64 checksum; /* of the control flow that its probes stand for */
 	u8 attributes;
 	bool has_counts; /* a context may only lead to others */
+	const void *memo; /* for the user */
 };
 
 struct llvm_tree {
@@ -60,6 +61,13 @@ struct llvm_line *llvm_tree__line(struct llvm_tree *tree, struct llvm_function *
 				  struct llvm_site site);
 struct llvm_item *llvm_tree__call(struct llvm_tree *tree, struct llvm_line *owner,
 				  struct name *target);
+
+/* Adds to the calls of @target from @line, which may be NULL for lack of memory. */
+int llvm_tree__add_calls(struct llvm_tree *tree, struct llvm_line *line, struct name *target,
+			 u64 count);
+
+/* Raises a line's count to that of its calls. */
+void llvm_line__cover_calls(struct llvm_line *line);
 
 /* These only find. They take NULL too. */
 struct llvm_line *llvm_tree__find_line(struct llvm_tree *tree, struct llvm_function *owner,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/llvm-builder.h"
+#include "profile/llvm-context.h"
+
+#define MAX_PERCENT_WITHOUT_PROBES 20
 
 /* Static functions of one name, in different files. */
 static void note_namesakes(struct llvm_builder *b, const struct function *function)
@@ -32,24 +34,55 @@ static int cmp_names(const void *a, const void *b)
 	return strcmp((*(struct name *const *)a)->str, (*(struct name *const *)b)->str);
 }
 
-static void keep_first(void *first, const void *other)
-{
-}
-
 static void llvm_profile__sort_symbols(struct llvm_profile *profile)
 {
 	vec__sort(&profile->symbol_list, cmp_names);
 	vec__fold(&profile->symbol_list, cmp_names, keep_first);
 }
 
-static int llvm_builder__count(struct llvm_builder *b)
+static int llvm_builder__count_contexts(struct llvm_builder *b, const struct profile_source *source)
 {
-	int err = b->probes ? llvm_builder__add_probes(b) : llvm_builder__add_lines(b);
+	int err = llvm_builder__add_contexts(b, &source->counts->contexts, source->binary);
 
-	if (b->probes)
+	b->profile->nesting = LLVM_CONTEXTS;
+	return err || source->options->full_contexts ? err : llvm_builder__preinline(b);
+}
+
+static int llvm_builder__count(struct llvm_builder *b, const struct profile_source *source)
+{
+	int err;
+
+	if (source->options->context)
+		err = llvm_builder__count_contexts(b, source);
+	else
+		err = b->probes ? llvm_builder__add_probes(b) : llvm_builder__add_lines(b);
+
+	if (b->profile->nesting == LLVM_CONTEXTS) {
+		llvm_tree__sort(b->tree);
+		return err;
+	}
+	if (b->probes || source->options->context)
 		discard_hidden(&b->tree->root);
 	llvm_tree__finish(b->tree);
 	return err;
+}
+
+/* A profile is of one kind, so units that were built without probes get none. */
+static void note_missing_probes(struct llvm_builder *b)
+{
+	u64 nr_executed = 0, nr_missing = 0;
+
+	vec_for_each(hot, &b->hot) {
+		const struct piece *piece = hot->function->pieces.at;
+
+		nr_executed += hot->nr_executed;
+		if (!probes__between(b->probes, piece->start, piece->end - 1).nr)
+			nr_missing += hot->nr_executed;
+	}
+	if (percent(nr_missing, nr_executed) > MAX_PERCENT_WITHOUT_PROBES)
+		diag__list(b->profile->diag, FINDING_HOT_WITHOUT_PROBES, "%.1f%% of what ran in %s",
+			   percent(nr_missing, nr_executed),
+			   base_name(b->checked->code->image->path));
 }
 
 static bool llvm_profile__is_empty(const struct llvm_profile *profile)
@@ -68,7 +101,7 @@ static int llvm_builder__run(struct llvm_builder *b, const struct profile_source
 
 	if (!err && b->profile->has_probes)
 		err = probes__open(&b->probes, code);
-	err = err ?: llvm_builder__count(b);
+	err = err ?: llvm_builder__count(b, source);
 	err = err ?: code->error ?: probes__error(b->probes);
 	if (err)
 		return err;
@@ -79,6 +112,8 @@ static int llvm_builder__run(struct llvm_builder *b, const struct profile_source
 				  b->probes ? "pseudo probes" : "debug information",
 				  b->probes ? "-fpseudo-probe-for-profiling" : "-g");
 
+	if (b->probes)
+		note_missing_probes(b);
 	vec_for_each(hot, &b->hot)
 		note_namesakes(b, hot->function);
 	if (source->options->symbol_list)
@@ -100,6 +135,7 @@ static int llvm_profile__fill(struct llvm_profile *profile, struct profile_sourc
 	err = llvm_builder__run(&b, source);
 	probes__close(b.probes);
 	vec__free(&b.hot);
+	vec__free(&b.in_contexts);
 	return err;
 }
 

@@ -7,10 +7,15 @@ static bool pass__needs_names(const struct pass *pass)
 	return pass->fdo->folded_path || pass->fdo->selection.comms.list.nr;
 }
 
-/* Counting looks at no callchain, so it need not wait for one. */
+static bool pass__unwinds(const struct pass *pass)
+{
+	return pass->fdo->profile_options.context;
+}
+
+/* Plain counting looks at no callchain, so it need not wait for one. */
 static bool pass__stitches(const struct pass *pass)
 {
-	return pass->stream.is_open || pass->fdo->folded_path;
+	return pass->stream.is_open || pass->fdo->folded_path || pass__unwinds(pass);
 }
 
 static int pass__foresee(void *ctx, const struct sample *sample, struct sideband *change)
@@ -63,17 +68,35 @@ static int pass__fold(struct pass *pass, const struct sample *sample)
 	return folded__add(&pass->fdo->folded, chain->names, chain->nr, &pass->fdo->diag);
 }
 
+/* Its branches were counted when it came, and what was odd about them has been noted. */
+static int pass__unwind_late(struct pass *pass, const struct sample *sample)
+{
+	const struct event_state *state = &pass->surveyor.events[sample->event->index];
+	struct input *input = pass->header.input;
+	int err;
+
+	if (state->is_left_out)
+		return 0;
+	input->diag = &pass->ignored;
+	err = stack__build(&pass->stack, sample, &state->quirks, &pass->spaces);
+	input->diag = &pass->fdo->diag;
+	if (err && *pass->ignored.error)
+		diag__set_error(input->diag, "%s", pass->ignored.error);
+	return err ?: unwinder__count(&pass->unwinder, sample, &pass->stack);
+}
+
 static int pass__stitched(void *ctx, const struct record *record, const struct sample *sample,
 			  bool is_copy)
 {
 	struct pass *pass = ctx;
+	int err = is_copy && pass__unwinds(pass) ? pass__unwind_late(pass, sample) : 0;
 
 	if (pass->stream.is_open) {
 		output__record(&pass->stream.output, record);
 		if (is_copy)
 			output__release(&pass->stream.output);
 	}
-	return sample && pass->fdo->folded_path ? pass__fold(pass, sample) : 0;
+	return !err && sample && pass->fdo->folded_path ? pass__fold(pass, sample) : err;
 }
 
 static void pass__place_sample(struct pass *pass, const struct sample *sample)
@@ -139,6 +162,11 @@ static int pass__sample(struct pass *pass, const struct record *record, const st
 		err = pass__count(pass, sample);
 	if (err || !pass__stitches(pass))
 		return err;
+
+	if (counts && pass__unwinds(pass) && !sample__is_deferred(sample))
+		err = unwinder__count(&pass->unwinder, sample, &pass->stack);
+	if (err)
+		return err;
 	if (repairs)
 		return pass__repair(pass, *record, *sample, &state->quirks);
 	return stitcher__sample(&pass->stitcher, record, sample);
@@ -200,6 +228,10 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 	pass->repairer.cuts_gaps = fdo->flags & PERF_FDO_CUT_GAPS;
 	pass->repairer.notes_findings = !session__counts(fdo);
 	pass->repairer.referee.binaries = &fdo->binaries;
+	pass->unwinder.counts = &fdo->counts;
+	pass->unwinder.spaces = &pass->spaces;
+	pass->unwinder.referee = &pass->repairer.referee;
+	pass->unwinder.takes_libraries = fdo->profile_dir;
 	stitcher__init(&pass->stitcher, &pass->header, pass__stitched, pass);
 }
 

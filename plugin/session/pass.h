@@ -3,6 +3,7 @@
 #ifndef PERF_FDO_SESSION_PASS_H
 #define PERF_FDO_SESSION_PASS_H
 
+#include "counts/unwind.h"
 #include "filter/blend.h"
 #include "filter/repair.h"
 #include "filter/stitch.h"
@@ -25,6 +26,8 @@ struct pass {
 	struct callchain callchain;
 	struct blend counted, folded;
 	struct stream stream;
+	struct unwinder unwinder;
+	struct diag ignored;
 };
 
 /* @pass must be zeroed. */
