@@ -10,7 +10,9 @@ static void note_namesakes(struct llvm_builder *b, const struct function *functi
 	const struct routine *routine = code__find_routine(code, function->pieces.at->start);
 	const struct symbol *symbol = routine ? routine->symbol : NULL;
 
-	if (!symbol || llvm_hides(function->name))
+	/* A kernel has many, mostly copies of one inline function, and kbuild no way to name them.
+	 */
+	if (!symbol || llvm_hides(function->name) || code->image->kind != KIND_USER)
 		return;
 	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
 		if (kin->is_code && kin->address != symbol->address &&
@@ -87,7 +89,8 @@ static void note_missing_probes(struct llvm_builder *b)
 
 static bool llvm_profile__is_empty(const struct llvm_profile *profile)
 {
-	llvm_for_each_record(function, profile) {
+	llvm_for_each_record(function, profile)
+	{
 		if (function->item.count)
 			return false;
 	}
@@ -231,8 +234,7 @@ size_t llvm_profile__nr_records(const struct llvm_profile *profile)
 {
 	size_t nr = 0;
 
-	llvm_for_each_record(function, profile)
-		nr++;
+	llvm_for_each_record(function, profile) nr++;
 	return nr;
 }
 
@@ -245,7 +247,8 @@ int llvm_profile__summarise(const struct llvm_profile *profile, struct summary *
 		return summary__init(summary, &profile->tree);
 
 	*summary = (struct summary){};
-	llvm_for_each_record(function, profile) {
+	llvm_for_each_record(function, profile)
+	{
 		struct name *name = llvm_tree__name(&sums, function->item.name->str);
 		struct llvm_function *sum = name ?
 			llvm_tree__function(&sums, &sums.root, (struct llvm_site){}, name) :

@@ -138,6 +138,8 @@ static void advise_converting(struct command_line *line, const struct perf_fdo *
 	const char *name = base_name(binary__name(fdo->target.binary));
 
 	add_rerun(line, fdo, "convert", fdo->target.binary);
+	if (fdo->target.binary->kind == KIND_KERNEL)
+		command_line__add(line, "--modules");
 	vec_for_each(format, &fdo->target.formats) {
 		char option[32] = "";
 

@@ -57,7 +57,7 @@ static int job__check_source(struct job *job, const struct profile_format *forma
 	return 0;
 }
 
-static int job__prepare(struct job *job, const struct profile_format *format)
+static int job__check(struct job *job, const struct profile_format *format)
 {
 	struct perf_fdo *fdo = job->fdo;
 	int err = job__open(job);
@@ -74,6 +74,11 @@ static int job__prepare(struct job *job, const struct profile_format *format)
 			      job->analysis.code);
 	job->binary->is_checked = true;
 	return err ? job__fail_for_good(job, err) : 0;
+}
+
+static int job__prepare(struct job *job, const struct profile_format *format)
+{
+	return job__check(job, format) ?: job__add_modules(job, format);
 }
 
 long job__try(struct job *job, const struct profile_format *format)

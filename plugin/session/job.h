@@ -11,7 +11,7 @@ struct job {
 	struct image *image;
 	struct analysis analysis;
 	struct profile_source source;
-	bool is_checked;
+	bool is_checked, has_modules;
 	int error; /* once set, no profile of this binary is possible */
 	char why[MAX_ERROR_TEXT];
 };
@@ -28,6 +28,9 @@ long job__try(struct job *job, const struct profile_format *format);
 /* Logs its success at @level. */
 long job__write(struct job *job, const struct profile_format *format, const char *path,
 		enum perf_fdo_log_level level);
+
+/* For the above, once the counts are checked. It does nothing but to a kernel's LLVM profile. */
+int job__add_modules(struct job *job, const struct profile_format *format);
 
 /* Fills in the session's target, once a format has been tried, and warns of what is wrong. */
 int job__assess(struct job *job);
