@@ -335,7 +335,17 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 	[FINDING_CONTEXT_LOST] = {
 		"context-lost", SEVERITY_NOTE, EFFECT_NONE,
 		"branches whose calling context is not known",
-		"they count without one; compile with -fno-omit-frame-pointer",
+		"they count without one, or not at all if the sample hit a prologue or epilogue",
+	},
+	[FINDING_NO_FRAME_POINTERS] = {
+		"no-frame-pointers", SEVERITY_WARNING, EFFECT_NONE,
+		"callers that the callchains lack",
+		"compile with -fno-omit-frame-pointer, and record with --call-graph fp",
+	},
+	[FINDING_HOT_WITHOUT_PROBES] = {
+		"hot-without-probes", SEVERITY_WARNING, EFFECT_NONE,
+		"hot code without pseudo probes",
+		"it is in no LLVM profile; compile all of it with -fpseudo-probe-for-profiling",
 	},
 	[FINDING_UNMAPPED_BLOCKS] = {
 		"unmapped-blocks", SEVERITY_WARNING, EFFECT_NONE,

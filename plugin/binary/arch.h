@@ -47,6 +47,11 @@ static inline bool insn__is_branch(const struct insn *insn)
 	return insn->kind >= INSN_COND_JUMP;
 }
 
+static inline bool insn__is_call(const struct insn *insn)
+{
+	return insn->kind == INSN_CALL || insn->kind == INSN_INDIRECT_CALL;
+}
+
 static inline bool insn__is_direct_jump(const struct insn *insn)
 {
 	return insn->kind == INSN_COND_JUMP || insn->kind == INSN_JUMP;

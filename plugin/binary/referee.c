@@ -4,6 +4,7 @@
 
 struct referee_file {
 	struct image *image;
+	struct code *code; /* once it is asked for */
 	u64 epoch; /* when it was last seen whole */
 	bool is_useless;
 };
@@ -11,6 +12,8 @@ struct referee_file {
 static void referee__close_all(struct referee *referee)
 {
 	vec_for_each(file, &referee->files) {
+		code__delete(file->code);
+		file->code = NULL;
 		image__close(file->image);
 		file->image = NULL;
 	}
@@ -61,6 +64,20 @@ static const struct image *referee__image(struct referee *referee, u32 binary)
 		file->is_useless = image__was_resized(file->image);
 	file->epoch = referee->epoch;
 	return file->is_useless ? NULL : file->image;
+}
+
+struct code *referee__code(struct referee *referee, u32 binary)
+{
+	struct referee_file *file;
+
+	if (!referee__image(referee, binary))
+		return NULL;
+	file = &referee->files.at[binary];
+	if (!file->code && image__find_symbols(file->image) != -ENOMEM)
+		file->code = code__new(file->image);
+	if (!file->code)
+		referee->error = -ENOMEM;
+	return file->code;
 }
 
 u64 referee__rule(struct referee *referee, u64 question, u64 location)

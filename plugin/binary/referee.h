@@ -32,6 +32,9 @@ struct referee {
 
 void referee__exit(struct referee *referee);
 
+/* The code of @binary, or NULL. It lasts until another binary is asked about. */
+struct code *referee__code(struct referee *referee, u32 binary);
+
 /* For the two below. */
 u64 referee__rule(struct referee *referee, u64 question, u64 location);
 

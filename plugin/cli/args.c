@@ -42,7 +42,7 @@ const struct option args_options[] = {
 	{ "gcc", required_argument, NULL, OPT_PROFILE },
 	{ "propeller", required_argument, NULL, OPT_PROFILE },
 	{ "gcov-version", required_argument, NULL, OPT_PROFILE_OPTION },
-	{ "context", no_argument, NULL, OPT_PROFILE_OPTION },
+	{ "context", optional_argument, NULL, OPT_PROFILE_OPTION },
 	{ "llvm-compress", no_argument, NULL, OPT_PROFILE_OPTION },
 	{ "llvm-md5", no_argument, NULL, OPT_PROFILE_OPTION },
 	{ "llvm-symbol-list", no_argument, NULL, OPT_PROFILE_OPTION },

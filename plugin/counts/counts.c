@@ -147,6 +147,7 @@ u64 counts__tally(struct counts *counts, struct binaries *binaries)
 
 void counts__exit(struct counts *counts)
 {
+	contexts__exit(&counts->contexts);
 	vec__free(&counts->traces);
 	free(counts->slots);
 }

@@ -6,6 +6,7 @@
 #ifndef PERF_FDO_COUNTS_COUNTS_H
 #define PERF_FDO_COUNTS_COUNTS_H
 
+#include "counts/contexts.h"
 #include "filter/stack.h"
 
 #define MAX_TRACES (64 * MiB)
@@ -25,6 +26,7 @@ struct counts {
 	unsigned int slot_bits;
 	u64 nr_fileless[FIRST_BINARY]; /* branches into what is no binary, once tallied */
 	bool is_plain; /* likewise: there are no branches, so plain samples stand in for them */
+	struct contexts contexts; /* only if they were asked for */
 	struct diag *diag;
 };
 

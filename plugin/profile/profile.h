@@ -9,7 +9,8 @@
 /* What the user has asked of all profiles. Zero is the default. */
 struct profile_options {
 	int gcov_version;
-	bool context, compress, md5_names, symbol_list;
+	bool context, full_contexts; /* the second without the pre-inliner */
+	bool compress, md5_names, symbol_list;
 	bool modules; /* the kernel's LLVM profile takes them in */
 };
 
@@ -17,6 +18,7 @@ struct profile_options {
 struct profile_source {
 	const struct profile_options *options;
 	const struct counts *counts; /* of all binaries */
+	u32 binary;
 	struct analysis *analysis;
 	struct checked checked;
 	struct llvm_profile *llvm;

@@ -7,6 +7,7 @@ void job__init(struct job *job, struct perf_fdo *fdo, struct binary *binary)
 	*job = (struct job){ .fdo = fdo, .binary = binary, .image = binary->named };
 	job->source.options = &fdo->profile_options;
 	job->source.counts = &fdo->counts;
+	job->source.binary = binary->id;
 	job->source.analysis = &job->analysis;
 	if (binary->named && binary->named == fdo->prefetched.image) {
 		job->analysis = fdo->prefetched;

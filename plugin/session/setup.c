@@ -249,6 +249,12 @@ static int set_profile_option(struct perf_fdo *fdo, const char *name, const char
 			return 0;
 		}
 	}
+	if (!strcmp(name, "context")) {
+		if (strcmp(value, "full"))
+			return diag__fail(&fdo->diag, EINVAL, "--context takes no value but 'full'");
+		options->context = options->full_contexts = true;
+		return 0;
+	}
 	if (strcmp(name, "gcov-version"))
 		return diag__fail(&fdo->diag, EINVAL,
 				  "'%s' is no option of profiles, or takes no value", name);

@@ -111,6 +111,34 @@ static int check_stream(struct perf_fdo *fdo)
 	return 0;
 }
 
+static bool wants_format(const struct perf_fdo *fdo, const struct profile_format *format)
+{
+	vec_for_each(request, &fdo->profiles) {
+		if (request->format == format)
+			return true;
+	}
+	vec_for_each(listed, &fdo->dir_formats) {
+		if (*listed == format)
+			return true;
+	}
+	return false;
+}
+
+static int check_llvm_options(struct perf_fdo *fdo)
+{
+	const struct profile_options *options = &fdo->profile_options;
+
+	if (wants_format(fdo, &llvm_format) || (session__counts(fdo) && session__tries_formats(fdo)))
+		return 0;
+	if (options->compress || options->md5_names || options->symbol_list)
+		return diag__fail(&fdo->diag, EINVAL,
+				  "--llvm-compress, --llvm-md5 and --llvm-symbol-list need --llvm; "
+				  "no other format can hold them");
+	if (options->context && !wants_format(fdo, &llvm_text_format))
+		return diag__fail(&fdo->diag, EINVAL, "--context needs --llvm or --llvm-text");
+	return 0;
+}
+
 /* Returns false if the named binary rules out all that was asked for. */
 static bool check_binary(struct perf_fdo *fdo)
 {
@@ -136,7 +164,7 @@ enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 	bool goes_on;
 
 	if (!err)
-		err = check_stream(fdo) ?: session__check_files(fdo);
+		err = check_stream(fdo) ?: check_llvm_options(fdo) ?: session__check_files(fdo);
 	if (err)
 		return session__report(fdo, err);
 	if (fdo->binaries.nr_named && (fdo->profiles.nr || !fdo->profile_dir))
