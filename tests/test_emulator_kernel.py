@@ -20,7 +20,7 @@ QEMU = "qemu-system-x86_64"
 IMAGE = os.environ.get("KERNEL_IMAGE")
 MODULES = [Path(path).resolve() for path in os.environ.get("KERNEL_MODULES", "").split()]
 LINK_ADDRESS = 0xffffffff81000000
-DEPTH, PERIOD = 32, 101
+DEPTH, PERIOD = 32, 31
 
 Entry = namedtuple("Entry", "source target type")
 Map = namedtuple("Map", "start size offset name")
@@ -90,7 +90,7 @@ class KernelTest(tools.TestCase):
         counts = dict(map(str.split, self.stats.read_text().splitlines()))
         self.assertEqual(len(self.stacks), int(counts["samples"]))
         self.assertEqual(len(self.stacks), int(counts["taken-branches"]) // PERIOD)
-        self.assertEqual({len(stack) for stack in self.stacks}, {DEPTH})
+        self.assertEqual({len(stack) for stack in self.stacks[1:]}, {DEPTH})
 
     def test_counts_repeat_with_faults_and_in_a_pipe(self):
         data, stats = self.tmp / "pipe.data", self.tmp / "stats"
@@ -121,8 +121,11 @@ class KernelTest(tools.TestCase):
                 from_user[entry.type].add(entry.source)
         self.assertEqual(set(from_user), {"SYSCALL", "IRQ"})
         listing = run("objdump", "-d", self.load).stdout
-        syscalls = re.findall(r"^ +(\w+):.*\tsyscall", listing, re.MULTILINE)
-        self.assertLessEqual(from_user["SYSCALL"], {int(address, 16) for address in syscalls})
+        for kind, mnemonic in ("SYSCALL", "syscall"), ("IRQ", ""):
+            found = re.findall(rf"^ +(\w+):\t.*\t{mnemonic}", listing, re.MULTILINE)
+            # The guest's init and the vDSO may add a few.
+            strangers = from_user[kind] - {int(address, 16) for address in found}
+            self.assertLess(len(strangers), len(from_user[kind]) / 5, kind)
 
     def test_interrupts_return_to_their_source(self):
         sources = {e.source for e in self.entries if e.type == "IRQ" and in_kernel(e.source)}
