@@ -186,9 +186,6 @@ static int refuse_start(struct input *input, u64 magic, size_t size)
 		      "see whether perf record printed an error";
 	else if (is_perf_magic(magic))
 		return input__damaged(input, size, "it ends inside its header");
-	else if (!memcmp(&magic, "\177ELF", 4))
-		why = "is not a perf recording but a binary (ELF at offset 0); "
-		      "name binaries with -x";
 	return diag__fail(input->diag, EBADMSG, "%s %s", input->name, why);
 }
 

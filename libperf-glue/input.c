@@ -41,6 +41,11 @@ ssize_t input__read_some(struct input *input, void *buf, size_t size, u64 offset
 {
 	ssize_t got;
 
+	if (offset < input->magic_size) {
+		size = min(size, input->magic_size - offset);
+		memcpy(buf, (u8 *)&input->magic + offset, size);
+		return (ssize_t)size;
+	}
 	if (input->pull)
 		return input->pull(input->pull_ctx, buf, size);
 	do {
@@ -67,6 +72,14 @@ ssize_t input__read(struct input *input, void *buf, size_t size, u64 offset)
 		done += got;
 	}
 	return (ssize_t)done;
+}
+
+int input__peek(struct input *input)
+{
+	ssize_t got = input__read(input, &input->magic, sizeof(input->magic), 0);
+
+	input->magic_size = max(got, 0);
+	return (int)min(got, 0);
 }
 
 int input__read_exact(struct input *input, void *buf, size_t size, u64 offset)

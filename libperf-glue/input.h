@@ -14,6 +14,8 @@ struct input {
 	u64 size; /* if seekable */
 	u64 unpacked_from; /* offsets from here on count the bytes of a struct source */
 	struct diag *diag;
+	u64 magic; /* what input__peek() saw */
+	size_t magic_size;
 
 	/* If set, this makes up the bytes of a perf pipe, and returns as input__read_some() does.
 	 */
@@ -22,6 +24,9 @@ struct input {
 };
 
 int input__init(struct input *input, int fd, const char *name, struct diag *diag);
+
+/* Sets ->magic to the first bytes, which can then be read once more, even from a pipe. */
+int input__peek(struct input *input);
 
 /*
  * Both return the number of bytes read, which is 0 only at the end. input__read() waits for all

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <elf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/stranger.h"
 #include "compare/reader.h"
-#include "libperf-glue/abi.h"
 #include "report/log.h"
 
 typedef vec(u8) file_bytes;
@@ -14,43 +13,26 @@ static const struct profile_reader *const readers[] = {
 	&preagg_reader,		&llvm_text_reader,
 };
 
-/* What people are likely to give us by mistake. */
-static const struct {
-	const char *magic, *what;
-} strangers[] = {
-	{ ELFMAG, "an ELF file, not a profile" },
-	{ "\x1f\x8b", "compressed with gzip; unpack it first" },
-	{ "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first" },
-	{ "\xfd\x37zXZ", "compressed with xz; unpack it first" },
-	{ "\x81rforpl\xff", "an LLVM instrumentation profile, not a sample profile" },
-	{ "\xfflprofi\x81", "an LLVM instrumentation profile, not a sample profile" },
-	{ "adcg", "a GCC profile, which cannot be read" },
-	{ "---\nheader:", "a BOLT profile in YAML; use its fdata" },
-	{ "version https://git-lfs", "a Git LFS pointer; fetch it with git lfs pull" },
-};
-
-static const char *describe_stranger(struct cursor start)
-{
-	if (!start.left)
-		return "empty";
-	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++) {
-		size_t len = strlen(strangers[i].magic);
-
-		if (start.left >= len && !memcmp(start.pos, strangers[i].magic, len))
-			return strangers[i].what;
-	}
-	if (is_perf_magic(cursor__u64(&start)))
-		return "a perf recording; make a profile of it with perf fdo convert";
-	return "not an LLVM sample profile or a BOLT profile";
-}
-
-static const struct profile_reader *find_reader(struct cursor start)
+const struct profile_reader *profile_reader__find(struct cursor start)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
 		if (readers[i]->recognises(start))
 			return readers[i];
 	}
 	return NULL;
+}
+
+static int refuse_stranger(const char *name, struct cursor start, struct diag *diag)
+{
+	const struct stranger *stranger = stranger__find(start);
+
+	if (!start.left)
+		return diag__fail(diag, EBADMSG, "%s is empty", name);
+	if (!stranger)
+		return diag__fail(diag, EBADMSG,
+				  "%s is not an LLVM sample profile or a BOLT profile", name);
+	return diag__fail(diag, EBADMSG, "%s is %s; %s", name, stranger->what,
+			  stranger->for_profile ?: "name an LLVM sample profile or a BOLT profile");
 }
 
 /* Stops at the end of the file, or once @bytes holds more than @enough. */
@@ -105,9 +87,9 @@ static int reading__run(struct reading *reading, file_bytes *bytes, int fd)
 	if (err)
 		return err;
 	start = cursor__over(bytes->at, bytes->nr);
-	reader = find_reader(start);
+	reader = profile_reader__find(start);
 	if (!reader)
-		return diag__fail(diag, EBADMSG, "%s is %s", name, describe_stranger(start));
+		return refuse_stranger(name, start, diag);
 
 	if (bytes->nr > PROFILE_START_SIZE)
 		err = read_beyond(bytes, MAX_PROFILE_SIZE, fd, name, diag);

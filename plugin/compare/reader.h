@@ -36,6 +36,9 @@ struct profile_reader {
 extern const struct profile_reader llvm_extbinary_reader, llvm_binary_reader, llvm_text_reader,
 	fdata_reader, preagg_reader;
 
+/* The reader that recognises @start, or NULL. */
+const struct profile_reader *profile_reader__find(struct cursor start);
+
 /*
  * Reads and finishes a profile, which has some weight. A @path of "-" is standard input, and
  * @path must stay. weights__exit() is due even after a failure.

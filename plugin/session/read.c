@@ -4,9 +4,54 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/stranger.h"
+#include "compare/reader.h"
+#include "import/import.h"
 #include "session/pass.h"
 
-static int open_recording(struct pass *pass, const struct input *wanted)
+static int refuse_stranger(const struct input *input, struct cursor start)
+{
+	const struct stranger *stranger = stranger__find(start);
+	const struct profile_reader *reader = profile_reader__find(start);
+
+	if (stranger)
+		return diag__fail(input->diag, EBADMSG, "%s is not a perf recording but %s; %s",
+				  input->name, stranger->what,
+				  stranger->for_recording ?: "make one with perf record -b");
+	if (reader)
+		return diag__fail(input->diag, EBADMSG,
+				  "%s is not a perf recording but seems to be a profile (%s); "
+				  "perf fdo diff and check --profile read those",
+				  input->name, reader->name);
+	return diag__fail(input->diag, EBADMSG,
+			  "%s is not a perf recording (no PERFILE2 at offset 0), a hwpmc log, "
+			  "or perf script text with addresses; "
+			  "make one with perf record -b, or text with " SCRIPT_COMMAND,
+			  input->name);
+}
+
+/* Puts a perf pipe in the place of an input that has another format. */
+static int import_if_foreign(struct pass *pass, struct import *import)
+{
+	struct perf_fdo *fdo = pass->fdo;
+	struct input *input = &pass->input;
+	int err = input__peek(input);
+
+	if (err || !input->magic_size || is_perf_magic(input->magic))
+		return err;
+
+	import->binaries = &fdo->binaries;
+	import->needs_binaries = session__needs_profile(fdo);
+	import->needs_callchains =
+		fdo->folded_path || fdo->stream.path || fdo->profile_options.context;
+	err = import__open(import, input);
+	if (err)
+		return err == -EUNKNOWN ? refuse_stranger(input, import__start(import)) : err;
+	*input = import__as_pipe(import);
+	return 0;
+}
+
+static int open_recording(struct pass *pass, const struct input *wanted, struct import *import)
 {
 	struct diag *diag = &pass->fdo->diag;
 	const char *name = wanted->name;
@@ -19,9 +64,10 @@ static int open_recording(struct pass *pass, const struct input *wanted)
 		pass->input.diag = diag;
 		return header__read(&pass->header, &pass->input, NULL);
 	}
-	if (fstat(fd, &st) || !S_ISDIR(st.st_mode))
-		return input__init(&pass->input, fd, name, diag) ?:
-			header__read(&pass->header, &pass->input, NULL);
+	if (fstat(fd, &st) || !S_ISDIR(st.st_mode)) {
+		err = input__init(&pass->input, fd, name, diag) ?: import_if_foreign(pass, import);
+		return err ?: header__read(&pass->header, &pass->input, NULL);
+	}
 
 	err = directory__open(&pass->directory, fd, name, diag);
 	if (err)
@@ -31,10 +77,10 @@ static int open_recording(struct pass *pass, const struct input *wanted)
 }
 
 /* A pipe cannot be read again, so the samples before any failure are worth keeping. */
-static bool is_worth_keeping(const struct pass *pass, int err)
+static bool is_worth_keeping(const struct pass *pass, const struct import *import, int err)
 {
 	if (pass->fdo->nr_selected)
-		return !err || !pass->input.seekable;
+		return !err || !(pass->input.seekable || import->source.seekable);
 	return !err && !pass->fdo->selection.is_narrow;
 }
 
@@ -42,6 +88,7 @@ enum perf_fdo_status session__read(struct perf_fdo *fdo, const struct input *inp
 {
 	int err = session__expect(fdo, STEP_READING, "perf_fdo__read");
 	enum perf_fdo_status status;
+	struct import import = {};
 	struct pass *pass;
 
 	if (!err && fdo->stream.path && fdo->nr_inputs)
@@ -57,15 +104,17 @@ enum perf_fdo_status session__read(struct perf_fdo *fdo, const struct input *inp
 		return session__report(fdo, -ENOMEM);
 	pass__init(pass, fdo);
 
-	err = open_recording(pass, input) ?: pass__run(pass);
+	err = open_recording(pass, input, &import) ?: pass__run(pass);
 	status = session__report(fdo, err);
 	if (!err)
 		fdo->step = STEP_READING;
 
 	/* Trouble downstream never costs the profiles. */
 	if (pass->stream.is_open)
-		session__defer(fdo, stream__close(&pass->stream, is_worth_keeping(pass, err)));
+		session__defer(fdo,
+			       stream__close(&pass->stream, is_worth_keeping(pass, &import, err)));
 	pass__exit(pass);
+	import__exit(&import);
 	free(pass);
 	return status;
 }
