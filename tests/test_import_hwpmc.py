@@ -57,10 +57,11 @@ class Hwpmc(filtering.WithPerf):
         return log
 
     def test_both_abis_give_the_same_profiles(self):
+        logs = (self.whole_run(9), self.whole_run(10), self.whole_run(10).with_prefix())
         for program, count in ((self.fixed, 4), (self.loader, 2), (self.library, 5)):
             for layout in tiny.LAYOUTS:
                 profiles = set()
-                for data in (self.whole_run(9), self.whole_run(10), self.whole_run(10).with_prefix()):
+                for data in logs:
                     self.convert(data, "--symfs", self.root, "--llvm", self.out / "llvm",
                                  binary=program.path, layout=layout)
                     self.assertEqual(program.traces(self.profile), laps(count))
@@ -69,7 +70,8 @@ class Hwpmc(filtering.WithPerf):
 
     def test_callchains(self):
         for abi in (9, 10):
-            folded = self.feed("convert", self.whole_run(abi), "--symfs", self.root, "--folded", "-")
+            folded = self.feed("convert", self.whole_run(abi), "--symfs", self.root,
+                               "--folded", "-")
             self.assertEqual(sorted(folded.stdout.decode().splitlines()),
                              ["fixed;[unknown];[unknown] 1", "fixed;_start;work 11",
                               "fixed;work;[kernel] 1"])

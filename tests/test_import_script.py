@@ -34,8 +34,9 @@ def fixed():
 
 class Script(filtering.WithPerf):
     def text_of(self, recording, *args, perf="perf"):
-        path = self.save(recording.file(), "recorded") if isinstance(recording, Stream) else recording
-        return self.perf("script", "-i", path, *args, perf=perf).stdout
+        if isinstance(recording, Stream):
+            recording = self.save(recording.file(), "recorded")
+        return self.perf("script", "-i", recording, *args, perf=perf).stdout
 
     def profiles(self, source, *args):
         """Of all binaries, by name."""
@@ -120,13 +121,51 @@ class FromPerf(Script):
         expected = self.folded(recording)
         self.assertRegex(expected, r";work;\S+ 1\n")
         for args in ((), ("-F", "+brstack", *TASKS)):
-            self.assertEqual(self.folded(self.text_of(recording, *MAPS, *args, perf=perf)), expected)
+            text = self.text_of(recording, *MAPS, *args, perf=perf)
+            self.assertEqual(self.folded(text), expected)
+
+        # The columns move with the length of a name, and no line tells of these threads.
+        recording = self.tiny.recording(0, Event(USUAL | Sample.CALLCHAIN))
+        odd = BASE + self.tiny.labels["odd"]
+        for length in range(1, 16):
+            recording.comm(PID, "n" * length, tid=10_000 + length)
+            recording.sample(PID, self.tiny.stack(), tid=10_000 + length, ip=odd,
+                             frames=(IN_USER, odd))
+        for args in ((), ("-F", "+pid"), ("-F", "comm,tid,ip,brstack"), ("-G",)):
+            text = self.text_of(recording, *MAPS, *args, perf=perf)
+            self.assertEqual(self.folded(text), self.folded(recording))
 
     def test_callchains(self):
         self.check_callchains("perf")
 
     def test_callchains_by_a_new_perf(self):
         self.check_callchains(tools.new_perf())
+
+    def test_plain_samples(self):
+        recording = self.family(Event(USUAL & ~Sample.BRANCH_STACK))
+        expected = self.folded(recording)
+        for args in ((), ("-F", "comm,ip"), ("-F", "comm,tid,period,ip,sym,dso,srcline")):
+            self.assertEqual(self.folded(self.text_of(recording, *MAPS, *args)), expected)
+        self.assertEqual(self.folded(self.text_of(recording, *MAPS, "-F", "ip")),
+                         ":1;_start 41\n:1;work 1\n")
+
+    def test_recordings_from_real_machines(self):
+        def counted(path):
+            report = json.loads(tools.perf_fdo("check", "-i", path, "--json", status=None).stdout)
+            return (report["samples"], report["entries"], report["ranges"],
+                    [(item["path"], item["samples"], item["branches"])
+                     for item in report["binaries"]],
+                    [(item["name"], item["count"]) for item in report["findings"]])
+
+        folder = tools.TOP.parent / "shared" / "recordings" / "perf_data_converter"
+        if not folder.is_dir():
+            self.skipTest("the public recordings are absent")
+        for name in ("branch-3.8", "branch-4.14", "branch_stack_spec", "callgraph_and_branch-3.8",
+                     "raw_callgraph_branch-3.4"):
+            with self.subTest(name):
+                path = folder / f"perf.data.{name}"
+                text = self.text_of(path, "-f", "--header", "-F", "+pid,+brstack", *MAPS, *TASKS)
+                self.assertEqual(counted(self.save(text)), counted(path))
 
     def check_round_trip(self, perf):
         """With every flag of an entry that this perf prints."""
@@ -238,6 +277,13 @@ class ByHand(Script):
         self.assertEqual(result.stdout, b"app;[unknown] 1\n")
         self.assertIn("add sym,dso", result.stderr)
 
+    def test_processes_that_need_their_pids(self):
+        other = self.mapping(200).replace("tiny", "other")
+        messages = self.assert_traces(self.text(self.stack(), other, self.stack()), laps(1))
+        self.assertIn("line 3, where other hides tiny; add pid", messages)
+        text = self.text(other, f"    100 {self.stack()}", f"    200 {self.stack()}")
+        self.assertNotIn("import-skipped", self.assert_traces(text, laps(1)))
+
     def test_link_addresses(self):
         line = self.stack(program=fixed(), base=0)
         for head in ("", "    100 ", "app 100/101 1.5: "):
@@ -276,7 +322,7 @@ class ByHand(Script):
         self.assert_finding(self.assert_traces(text, laps(1)), "lost-records", 42)
 
     def test_a_failure_leaves_no_stream_of_a_file(self):
-        self.feed("filter", self.text(*[self.stack()] * 9000, " f+0x1/g+0x2/P/-/-/0"), "-o",
+        self.feed("filter", self.text(*[self.stack()] * 9000, 10**15), "-o",
                   self.out / "stream", status=1)
         self.assert_outputs()
 

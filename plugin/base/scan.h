@@ -68,12 +68,22 @@ static inline struct cursor scan__until(struct cursor *c, char stop)
 	return cursor__slice(c, end ? (size_t)(end - c->pos) : c->left);
 }
 
-/* Steps to just after the first @text. Without one, it returns false and stays. */
+/*
+ * Steps to just after the first @text. Without one, it returns false and stays. memmem() takes
+ * longer to start than this takes to search a line.
+ */
 static inline bool scan__past(struct cursor *c, const char *text)
 {
-	const u8 *found = c->left ? memmem(c->pos, c->left, text, strlen(text)) : NULL;
+	struct cursor rest = *c;
 
-	return found && cursor__take(c, found - c->pos + strlen(text));
+	while (scan__until(&rest, *text), rest.left) {
+		if (scan__accept(&rest, text)) {
+			*c = rest;
+			return true;
+		}
+		cursor__take(&rest, 1);
+	}
+	return false;
 }
 
 static inline bool scan__contains(struct cursor c, const char *text)

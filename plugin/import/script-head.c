@@ -118,17 +118,19 @@ static bool word__may_follow_task(const struct word *word)
 		(word__is_made_of(word, "KUHGgMESp") || word__is_made_of(word, "0123456789-:."));
 }
 
-/* Whether the first columns are a comm, which may hold words of any shape. */
+/* A comm may hold words of any shape, but is known by its padding, unless frames follow. */
 static size_t words__count_padded_comm(const struct words *words)
 {
-	size_t end = 0;
+	const struct word *at = words->at;
+	size_t end = 0, nr = 0;
 
-	for (size_t i = 0; i < words->nr && end < COMM_WIDTH; i++) {
-		end += words->at[i].width + (i > 0);
-		if (end == COMM_WIDTH && (!i || words->at[0].shape == SHAPE_OTHER))
-			return words->at[i].shape == SHAPE_LABEL && !i ? 0 : i + 1;
+	while (nr < words->nr && end < COMM_WIDTH) {
+		end += at[nr].width + (nr > 0);
+		nr++;
 	}
-	return 0;
+	if (end != COMM_WIDTH || at[0].width == at[0].text.left)
+		return 0;
+	return at[0].shape == SHAPE_OTHER || (nr == 1 && at[0].shape == SHAPE_NUMBER) ? nr : 0;
 }
 
 /* Returns ->nr if there is none. */

@@ -18,6 +18,7 @@ struct region {
 struct task {
 	u32 id, pid;
 	char comm[COMM_SIZE];
+	bool is_on_loan; /* its pid is a guess for one sample */
 
 	/* Of a process. */
 	bool is_told; /* lines say what it has mapped */
@@ -114,6 +115,8 @@ static int tasks__emit(struct tasks *tasks, struct sideband change)
 	if (change.kind == SIDEBAND_KERNEL_MAP)
 		return 0;
 
+	if (change.kind != SIDEBAND_RENAME)
+		task->is_on_loan = false;
 	task->pid = process->pid = change.pid;
 	switch (change.kind) {
 	case SIDEBAND_MAP:
@@ -142,6 +145,22 @@ static int tasks__emit_fork(struct tasks *tasks, u32 pid, u32 parent, u64 time)
 					      .tid = pid, .parent = parent, .parent_tid = parent });
 }
 
+/* Programs that are not moved all lie at one address. */
+static void tasks__check_overlap(struct tasks *tasks, const struct task *space,
+				 const struct sideband *map)
+{
+	const struct region *old = task__region_at(space, map->start);
+	const struct input *source = &tasks->import->source;
+
+	tasks->has_many_mappers |= tasks->has_maps && map->pid != tasks->last_mapper;
+	tasks->last_mapper = map->pid;
+	if (old && tasks->has_many_mappers && !map->is_data && strcmp(old->path, map->name) != 0)
+		diag__note_at(
+			source->diag, FINDING_IMPORT_SKIPPED,
+			"%s, line %" PRIu64 ", where %s hides %s; add pid to perf script's -F",
+			source->name, map->offset, base_name(map->name), base_name(old->path));
+}
+
 int tasks__change(struct tasks *tasks, const struct sideband *told)
 {
 	struct sideband change = *told;
@@ -156,18 +175,24 @@ int tasks__change(struct tasks *tasks, const struct sideband *told)
 	if (change.kind != SIDEBAND_MAP)
 		return tasks__emit(tasks, change);
 
-	tasks->lowest_map = tasks->has_maps ? min(tasks->lowest_map, change.start) : change.start;
-	tasks->has_maps = true;
 	process = tasks__get(tasks, change.pid);
 	if (!process)
 		return -ENOMEM;
+	if (tasks->is_one_space)
+		tasks__check_overlap(tasks, process, told);
+	tasks->lowest_map = tasks->has_maps ? min(tasks->lowest_map, change.start) : change.start;
+	tasks->has_maps = true;
+
 	/* What was taken for a thread turns out to be a child. */
 	if (process->pid != process->id)
 		err = tasks__emit_fork(tasks, process->id, process->pid, change.time);
 	return err ?: tasks__emit(tasks, change);
 }
 
-/* The latest process that has code at @address, if possible one of the same name. */
+/*
+ * The latest process that has code at @address, if possible one of the same name. Without an
+ * @address, it must have that name or be the only one.
+ */
 static const struct task *tasks__find_kin(const struct tasks *tasks, u64 address,
 					  struct cursor comm)
 {
@@ -176,29 +201,33 @@ static const struct task *tasks__find_kin(const struct tasks *tasks, u64 address
 	for (size_t i = 1; i <= min(tasks->mappers.nr, MAX_CANDIDATES); i++) {
 		const struct task *process = tasks->mappers.at[tasks->mappers.nr - i];
 
-		if (!task__region_at(process, address))
+		if (address && !task__region_at(process, address))
 			continue;
-		if (scan__equals(comm, process->comm))
+		if (comm.left && scan__equals(comm, process->comm))
 			return process;
 		found = found ?: process;
 	}
-	return found;
+	return address || tasks->mappers.nr == 1 ? found : NULL;
 }
 
-/* No line says where this process comes from. */
+/* No line says where this process comes from. It may be a thread, if only a tid was printed. */
 static int tasks__adopt(struct tasks *tasks, struct task *process, const struct line_head *head,
 			u64 address)
 {
+	bool may_be_thread = head->pid == NO_PID && process->id == head->tid;
+	bool is_offset = address < tasks->lowest_map;
 	const struct task *kin;
 
 	if (process->nr_searches == MAX_SEARCHES)
 		return 0;
-	process->nr_searches++;
-	kin = tasks__find_kin(tasks, address, head->comm);
-	if (kin && head->pid == NO_PID && process->id == head->tid)
-		process->pid = kin->id;
-	else if (kin)
+	process->nr_searches += !is_offset;
+	kin = tasks__find_kin(tasks, is_offset ? 0 : address, head->comm);
+	if (kin && !may_be_thread)
 		return tasks__emit_fork(tasks, process->id, kin->id, head->time);
+	if (kin) {
+		process->pid = kin->id;
+		process->is_on_loan = is_offset;
+	}
 	return 0;
 }
 
@@ -249,6 +278,9 @@ int tasks__place(struct tasks *tasks, struct sample *sample, const struct line_h
 
 	if (!task)
 		return -ENOMEM;
+	if (task->is_on_loan)
+		task->pid = task->id;
+	task->is_on_loan = false;
 	if (tasks->is_one_space || head->pid != NO_PID)
 		task->pid = tasks->is_one_space ? ONE_PID : head->pid;
 	process = tasks__get(tasks, task->pid);

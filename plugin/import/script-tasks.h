@@ -17,6 +17,8 @@ struct tasks {
 	bool has_maps; /* of user code, from lines */
 	u64 lowest_map;
 	u64 now;
+	u32 last_mapper; /* in that one space */
+	bool has_many_mappers;
 
 	struct table by_id;
 	struct arena arena;
@@ -26,7 +28,7 @@ struct tasks {
 	const struct task *current; /* the process of the latest sample */
 };
 
-/* Passes on the change that a line tells of. */
+/* Passes on the change that a line tells of. Its ->offset is the number of the line. */
 int tasks__change(struct tasks *tasks, const struct sideband *change);
 
 /* Sets @sample's task and time. @address is one of user code in the sample, or 0. */

@@ -355,6 +355,15 @@ static int script__stack(struct script *script, struct cursor stack)
 	return script__close(script);
 }
 
+static int script__bad_stack(struct script *script)
+{
+	if (!script->has_stacks)
+		return script__refuse(script, EBADMSG,
+				      "has branches as symbols (brstacksym), not as addresses");
+	script__skip(script, script->line);
+	return 0;
+}
+
 static bool is_comment(struct cursor line)
 {
 	return scan__accept(&line, "# ") || scan__equals(line, "#");
@@ -384,10 +393,6 @@ static int script__line(struct script *script, struct cursor line)
 		return script__frame(script, rest);
 	rest = line;
 	stack = line__split_stack(&line);
-	if (!stack.left && scan__contains(line, "/-/-"))
-		return script__refuse(script, EBADMSG,
-				      "has branches as symbols (brstacksym), not as addresses");
-
 	line_head__parse(&head, line, stack.left);
 	if ((stack.left || head.comm.left) && script__continues(script, &head, line)) {
 		if (stack.left)
@@ -407,6 +412,8 @@ static int script__line(struct script *script, struct cursor line)
 		line.left -= rest.left + strlen(RECORD_MARK);
 		return script__record(script, line, rest);
 	}
+	if (!stack.left && scan__contains(line, "/-/-"))
+		return script__bad_stack(script);
 	count = scan__number(&rest, 10);
 	if (scan__is_done(&rest))
 		return script__count(script, count);

@@ -39,7 +39,8 @@ class Log:
         time = self._clock + 1000 if time is None else time
         self._clock = max(self._clock, time)
         body += b"Z" * (-len(body) % 4)
-        self.records.append(struct.pack("<HBB4sQ", 16 + len(body), kind, 0xee, b"ZZZZ", time) + body)
+        header = struct.pack("<HBB4sQ", 16 + len(body), kind, 0xee, b"ZZZZ", time)
+        self.records.append(header + body)
 
     def allocate(self, counter, event, period=1009):
         self.add(5, struct.pack("<III4xQ", counter, event, 0, period))
