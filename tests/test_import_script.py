@@ -260,7 +260,8 @@ class ByHand(Script):
         text = self.text(20_000, self.stack(), self.stack(), 0, self.stack(), 5, *frames,
                          self.stack())
         self.assert_no_warning(self.assert_traces(text, laps(20_006)))
-        self.assertIn(";_start;work 5\n", self.folded(text))
+        for form in (text, text.expandtabs()):
+            self.assertIn(";_start;work 5\n", self.folded(form))
         self.assertIn("line 2: a count may be at most",
                       self.convert(self.text(10**15, self.stack()), status=1).stderr)
 

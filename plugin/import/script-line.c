@@ -52,6 +52,8 @@ static inline u64 scan_branch_end(struct cursor *c, const char *after)
 
 		if (scan__past(&rest, after))
 			cursor__take(c, rest.pos - c->pos - strlen(after) + 1);
+		else
+			cursor__fail(c);
 	}
 	return address;
 }

@@ -11,6 +11,7 @@
 
 #define MAX_COPIES 100000000 /* each costs as much as a sample */
 #define MAX_HELD (16 * MiB)
+#define IP_LINE_WIDTH 17
 #define RECORD_MARK "PERF_RECORD_"
 
 /* The lines of a sample may be in different windows, so nothing here points into one. */
@@ -381,6 +382,15 @@ static int script__count(struct script *script, u64 count)
 			  source->name, script->line, MAX_COPIES);
 }
 
+/* llvm-profgen takes any indent. An IP with an empty stack differs only by its width. */
+static bool is_bare_frame(struct cursor line)
+{
+	if (line.left == IP_LINE_WIDTH || !scan__spaces(&line))
+		return false;
+	scan__number(&line, 16);
+	return scan__is_done(&line);
+}
+
 /* Returns 1 if the line must come again, after the sample that it has ended. */
 static int script__line(struct script *script, struct cursor line)
 {
@@ -389,7 +399,8 @@ static int script__line(struct script *script, struct cursor line)
 	struct line_head head;
 	u64 count;
 
-	if (scan__accept(&rest, "\t") && !scan__contains(rest, "/0x"))
+	if (scan__accept(&rest, "\t") ? !scan__contains(rest, "/0x") :
+					script->has_stacks && is_bare_frame(rest))
 		return script__frame(script, rest);
 	rest = line;
 	stack = line__split_stack(&line);
