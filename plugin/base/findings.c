@@ -39,8 +39,8 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 	},
 	[FINDING_NEWER_FORMAT] = {
 		"newer-format", SEVERITY_NOTICE, EFFECT_NONE,
-		"parts from a newer perf",
-		"they were not interpreted, and a stream keeps them",
+		"parts from a newer perf or hwpmc",
+		"they were not interpreted, and a stream keeps those of perf",
 	},
 	[FINDING_COMPAT_DROPPED] = {
 		"compat-dropped", SEVERITY_NOTICE, EFFECT_NONE,
@@ -319,8 +319,8 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 	},
 	[FINDING_IMPORT_SKIPPED] = {
 		"import-skipped", SEVERITY_WARNING, EFFECT_NONE,
-		"lines or records of the input that were not understood",
-		"they were skipped",
+		"lines or records of the input that could not be understood or placed",
+		"the rest was used",
 	},
 	[FINDING_STEPPED_DOWN] = {
 		"stepped-down", SEVERITY_NOTICE, EFFECT_NONE,

@@ -1,58 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "compare/scan.h"
 
-bool scan__accept(struct cursor *c, const char *text)
-{
-	size_t len = strlen(text);
-
-	return c->left >= len && !memcmp(c->pos, text, len) && cursor__take(c, len);
-}
-
-void scan__expect(struct cursor *c, const char *text)
-{
-	if (!scan__accept(c, text))
-		cursor__fail(c);
-}
-
-size_t scan__spaces(struct cursor *c)
-{
-	size_t nr = 0;
-
-	while (scan__accept(c, " "))
-		nr++;
-	return nr;
-}
-
-static unsigned int next_digit(struct cursor c)
-{
-	u8 byte = cursor__u8(&c), letter = byte | 0x20;
-
-	if (byte >= '0' && byte <= '9')
-		return byte - '0';
-	return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10U : UINT32_MAX;
-}
-
-u64 scan__number(struct cursor *c, unsigned int base)
-{
-	bool is_bad = next_digit(*c) >= base;
-	u64 value = 0;
-
-	for (unsigned int digit; (digit = next_digit(*c)) < base; cursor__take(c, 1)) {
-		is_bad |= __builtin_mul_overflow(value, base, &value);
-		is_bad |= __builtin_add_overflow(value, digit, &value);
-	}
-	if (is_bad)
-		cursor__fail(c);
-	return value;
-}
-
-struct cursor scan__until(struct cursor *c, char stop)
-{
-	const u8 *end = c->left ? memchr(c->pos, stop, c->left) : NULL;
-
-	return cursor__slice(c, end ? (size_t)(end - c->pos) : c->left);
-}
-
 u64 scan__last_number(struct cursor *c)
 {
 	const u8 *colon = c->left ? memrchr(c->pos, ':', c->left) : NULL;

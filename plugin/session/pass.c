@@ -265,7 +265,7 @@ static int pass__measure_span(struct pass *pass)
 	if (err == -ESPIPE)
 		return diag__fail(&pass->fdo->diag, EINVAL,
 				  "--time cannot take a share of %s, whose end is not known yet; "
-				  "give seconds, or read a file",
+				  "give seconds, or read a perf.data file",
 				  pass->input.name);
 	return err ?: selector__set_span(&pass->selector, whole);
 }
