@@ -23,10 +23,10 @@ class Refused(tools.TestCase):
         self.plain.compile(self.binary, "-fpseudo-probe-for-profiling")
         self.assertIn("pseudo probes", self.refusal())
 
-    def test_output_of_bolt_is_refused(self):
+    def test_output_of_bolt_is_refused_for_the_compiler(self):
         tools.require(tools.LLVM_BOLT)
-        tools.run(tools.LLVM_BOLT, self.plain.binary, "-o", self.binary)
-        self.assertIn("rewritten by BOLT", self.refusal())
+        tools.run(tools.LLVM_BOLT, self.plain.binary, "-o", self.binary, "--enable-bat")
+        self.assertRegex(self.refusal(), "rewritten by BOLT.* record the binary that went into")
 
 
 class Prefetch(tools.TestCase):

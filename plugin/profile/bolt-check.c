@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/bat.h"
 #include "binary/symbols.h"
 #include "profile/bolt-check.h"
 
@@ -31,7 +32,7 @@ static bool is_in_function(const struct symbols *functions, const struct image *
 }
 
 /* strip --strip-unneeded keeps the relocations, but not the local functions that they lie in. */
-int bolt__check_symbols(const struct image *image)
+static int check_symbols(const struct image *image)
 {
 	Elf_Data *data = elf_getdata(image__find_section(image, ".rela.text"), NULL);
 	struct symbols functions = {};
@@ -49,6 +50,15 @@ int bolt__check_symbols(const struct image *image)
 	return err;
 }
 
+int bolt__check_traces(const struct image *image)
+{
+	struct bat bat = {};
+	int err = bat__load(&bat, image);
+
+	bat__exit(&bat);
+	return err ?: check_symbols(image);
+}
+
 int bolt__check_binary(const struct image *image)
 {
 	if (!image__find_section_by_type(image, SHT_SYMTAB))
@@ -56,7 +66,8 @@ int bolt__check_binary(const struct image *image)
 				  "%s has no symbol table, which BOLT needs; "
 				  "name the unstripped binary with -x",
 				  image->path);
-	if (!image__find_section(image, ".rela.text"))
+	/* Its input needs them, not its output. */
+	if (!image__find_section(image, ".rela.text") && !image__is_bolted(image))
 		diag__list(image->diag, FINDING_NO_RELOCATIONS, "%s", image->path);
-	return bolt__check_symbols(image);
+	return bolt__check_traces(image);
 }

@@ -5,10 +5,13 @@
 
 #include "binary/image.h"
 
-/* Notes a binary that has lost some of its symbols. Fails only with -ENOMEM. */
-int bolt__check_symbols(const struct image *image);
+/*
+ * Notes a binary that has lost some of its symbols. Fails with -EUNUSABLE for one that BOLT has
+ * rewritten, unless it has left a table that leads back.
+ */
+int bolt__check_traces(const struct image *image);
 
-/* Does the same, fails with -EUNUSABLE if there are none, and notes missing relocations. */
+/* Does the same, fails with -EUNUSABLE if there are no symbols, and notes missing relocations. */
 int bolt__check_binary(const struct image *image);
 
 #endif

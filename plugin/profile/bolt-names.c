@@ -59,10 +59,9 @@ bool bolt_name__find(struct bolt_name *name, struct code *code, const struct rel
 	return true;
 }
 
-void bolt_name__write(const struct bolt_name *name, FILE *out)
+static void write_escaped(const char *rest, FILE *out)
 {
-	fputs(name->prefix, out);
-	for (const char *rest = name->name; *rest;) {
+	while (*rest) {
 		size_t plain = strcspn(rest, " \\\n");
 
 		fwrite(rest, 1, plain, out);
@@ -71,6 +70,16 @@ void bolt_name__write(const struct bolt_name *name, FILE *out)
 		if (*rest)
 			fprintf(out, "\\%c", *rest == '\n' ? 'n' : *rest);
 		rest += !!*rest;
+	}
+}
+
+void bolt_name__write(const struct bolt_name *name, FILE *out)
+{
+	fputs(name->prefix, out);
+	write_escaped(name->name, out);
+	if (name->file && *name->file) {
+		putc('/', out);
+		write_escaped(name->file, out);
 	}
 	if (name->number)
 		fprintf(out, "/%u", name->number);

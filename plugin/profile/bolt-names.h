@@ -5,11 +5,12 @@
 
 #include "binary/relocs.h"
 
-/* The whole name is the prefix, the name, "/number" for a local symbol, and the suffix. */
+/* The whole name is the prefix, the name, any "/file" and "/number", and the suffix. */
 struct bolt_name {
 	const char *prefix, *name, *suffix;
-	u32 number;
+	u32 number; /* 0 unless the symbol is local */
 	u64 start;
+	const char *file; /* may be NULL */
 };
 
 /* Returns false if @address is in no function. */

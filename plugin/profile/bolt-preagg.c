@@ -44,6 +44,7 @@ static long bolt_preagg_write(struct profile_source *source, FILE *out)
 const struct profile_format bolt_preagg_format = {
 	.name = "bolt-preagg",
 	.suffix = ".preagg",
-	.check = bolt__check_symbols,
+	.accepts_bolted = true, /* perf2bolt translates the addresses */
+	.check = bolt__check_traces,
 	.write = bolt_preagg_write,
 };

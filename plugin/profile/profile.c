@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "binary/bat.h"
 #include "binary/debug-files.h"
 #include "profile/llvm.h"
 #include "profile/profile.h"
@@ -24,13 +25,13 @@ int profile_format__check(const struct profile_format *format, struct image *ima
 
 	if (err)
 		return err;
-	/* Its addresses match neither its old debug information nor the input of the next
-	 * llvm-bolt. */
-	if (!format->accepts_bolted && image__find_section(image, ".note.bolt_info"))
-		return diag__fail(image->diag, EUNUSABLE,
-				  "%s has been rewritten by BOLT; "
-				  "record the binary that went into llvm-bolt",
-				  image->path);
+	/* Its code is no longer what the compiler made, nor what it will make next time. */
+	if (!format->accepts_bolted && image__is_bolted(image))
+		return diag__fail(
+			image->diag, EUNUSABLE,
+			"%s has been rewritten by BOLT, and can give only a BOLT profile; "
+			"for the compiler, record the binary that went into llvm-bolt",
+			image->path);
 	if (format->check)
 		err = format->check(image);
 	/* Whatever the format, as all of them share the code, which is cut up by symbols. */

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "binary/verdict.h"
+#include "profile/bolt-input.h"
+
+static int bolt_input__list_files(struct bolt_input *input, const struct image *image)
+{
+	Elf_Scn *scn = image__find_section_by_type(image, SHT_SYMTAB);
+	Elf_Data *data = elf_getdata(scn, NULL);
+	GElf_Shdr shdr;
+	GElf_Sym sym;
+
+	if (!data || !gelf_getshdr(scn, &shdr))
+		return 0;
+	for (int i = 0; gelf_getsym(data, i, &sym); i++) {
+		if (GELF_ST_TYPE(sym.st_info) == STT_FILE &&
+		    vec__push(&input->files, i,
+			      elf_strptr(image->elf, shdr.sh_link, sym.st_name) ?: ""))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int bolt_input__init(struct bolt_input *input, struct code *code)
+{
+	*input = (struct bolt_input){ code, image__is_bolted(code->image) };
+	if (!input->is_translated)
+		return 0;
+	return bat__load(&input->bat, code->image) ?: bolt_input__list_files(input, code->image);
+}
+
+void bolt_input__exit(struct bolt_input *input)
+{
+	bat__exit(&input->bat);
+	vec__free(&input->files);
+}
+
+const struct bat_part *bolt_input__part_of(const struct bolt_input *input, u64 address)
+{
+	const struct routine *routine = code__find_routine(input->code, address);
+
+	return routine ? bat__part_at(&input->bat, routine->start) : NULL;
+}
+
+struct bolt_site bolt_input__site(const struct bolt_input *input, const struct relocs *relocs,
+				  u64 address, bool is_source)
+{
+	const struct bat_part *part = bolt_input__part_of(input, address);
+	const struct bat_entry *entry;
+	struct bolt_name name;
+
+	if (!bolt_name__find(&name, input->code, relocs, address))
+		return (struct bolt_site){ OUTSIDE };
+	if (!part)
+		return (struct bolt_site){ address, address - name.start };
+
+	entry = bat__entry_at(&input->bat, part, address);
+	if (!entry)
+		return (struct bolt_site){ part->function, address - part->address };
+	/* A branch that has no entry is one that BOLT has added to the end of a block. */
+	return (struct bolt_site){
+		part->function, entry->input_offset + (is_source ? 0 : address - entry->address)
+	};
+}
+
+static const char *bolt_input__file_of(const struct bolt_input *input, const struct symbol *symbol)
+{
+	const struct file_symbol *file = vec__floor(&input->files, index, symbol->index);
+
+	return file ? file->name : "";
+}
+
+/*
+ * BOLT numbers local namesakes by address, and has moved them. So their file tells them apart,
+ * and within files of one name the order of the symbol table, which follows that of the link.
+ */
+static void bolt_input__rename(const struct bolt_input *input, struct bolt_name *name)
+{
+	const struct symbol *symbol = code__find_routine(input->code, name->start)->symbol;
+
+	name->file = bolt_input__file_of(input, symbol);
+	name->number = 1;
+	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
+		name->number += kin->is_local && kin->index < symbol->index &&
+			!strcmp(kin->name, symbol->name) &&
+			(!*name->file || !strcmp(bolt_input__file_of(input, kin), name->file));
+	}
+}
+
+void bolt_input__write_site(const struct bolt_input *input, const struct relocs *relocs,
+			    struct bolt_site site, FILE *out)
+{
+	struct bolt_name name;
+
+	if (!bolt_name__find(&name, input->code, relocs, site.address)) {
+		fputs("0 [unknown] 0 ", out);
+		return;
+	}
+	if (input->is_translated && name.number && !*name.suffix)
+		bolt_input__rename(input, &name);
+	fputs("1 ", out);
+	bolt_name__write(&name, out);
+	fprintf(out, " %" PRIx64 " ", site.offset);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A profile is for the binary that goes into llvm-bolt. If the recorded one came out of it, this
+ * leads back: to the offsets that the code had, and to names that mean the same in both binaries.
+ * For any other binary it changes nothing.
+ */
+#ifndef PERF_FDO_PROFILE_BOLT_INPUT_H
+#define PERF_FDO_PROFILE_BOLT_INPUT_H
+
+#include "binary/bat.h"
+#include "profile/bolt-names.h"
+
+/* An STT_FILE symbol. It stands before the local symbols of its file. */
+struct file_symbol {
+	u32 index;
+	const char *name;
+};
+
+struct bolt_input {
+	struct code *code;
+	bool is_translated;
+	struct bat bat;
+	vec(struct file_symbol) files;
+};
+
+/* A place in the input. */
+struct bolt_site {
+	u64 address; /* of something in its function, in the recorded binary; or OUTSIDE */
+	u64 offset;
+};
+
+/* bolt_input__exit() is due even after a failure. */
+int bolt_input__init(struct bolt_input *input, struct code *code);
+void bolt_input__exit(struct bolt_input *input);
+
+/* NULL unless BOLT has rewritten the routine that holds @address. */
+const struct bat_part *bolt_input__part_of(const struct bolt_input *input, u64 address);
+
+struct bolt_site bolt_input__site(const struct bolt_input *input, const struct relocs *relocs,
+				  u64 address, bool is_source);
+
+/* Writes the three fields of fdata that name @site, each with a space after it. */
+void bolt_input__write_site(const struct bolt_input *input, const struct relocs *relocs,
+			    struct bolt_site site, FILE *out);
+
+#endif
