@@ -3,6 +3,7 @@
 #include "binary/debug-files.h"
 #include "profile/llvm.h"
 #include "profile/profile.h"
+#include "profile/propeller-plan.h"
 
 const struct profile_format *const profile_formats[] = {
 	&llvm_format,	      &llvm_text_format, &bolt_format,
@@ -37,11 +38,14 @@ int profile_format__check(const struct profile_format *format, struct image *ima
 	/* Whatever the format, as all of them share the code, which is cut up by symbols. */
 	if (!err)
 		err = image__find_symbols(image);
+	if (!err && format->wants_debuginfo && image__find_dwarf(image) == -ENOMEM)
+		return -ENOMEM;
 	return !err && format->needs_debuginfo ? image__find_dwarf(image) : err;
 }
 
 void profile_source__exit(struct profile_source *source)
 {
 	llvm_profile__delete(source->llvm);
+	plan__delete(source->propeller);
 	checked__exit(&source->checked);
 }
