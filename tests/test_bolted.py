@@ -113,6 +113,20 @@ class Variations(Translation):
         totals = [sum(profiles.load(path)["counts"].values()) for path in (short, ours)]
         self.assertAlmostEqual(totals[0] / totals[1], 30 / 32, delta=0.01)
 
+    def test_return_to_the_start_of_a_block(self):
+        """In mostly(), a call is the last instruction of a hot block."""
+        tools.require(tools.CLANG, tools.PERF2BOLT, "perf")
+        plain, moved, data, ours, theirs = (self.tmp / name for name in "abcde")
+        tools.run(tools.CLANG, "-O2", "-Wl,--emit-relocs",
+                  tools.PROGRAMS / "propeller" / "shapes.c", "-o", plain)
+        for binary in (plain, moved):
+            if binary == moved:
+                optimise(plain, ours, moved, "--enable-bat")
+            tools.emulate(binary, output=data, depth=DEPTH, period=builds.PERIOD)
+            tools.perf_fdo("convert", "-i", data, "-x", binary, "--bolt", ours)
+        tools.run(tools.PERF2BOLT, moved, "-p", data, "-o", theirs)
+        self.assert_agree(profiles.load(ours), profiles.load(theirs), 0.999)
+
     def test_namesakes_in_files_of_one_name_keep_their_numbers(self):
         """BOLT puts the second, which is hot, before the first."""
         tools.require("gcc")

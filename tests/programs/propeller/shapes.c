@@ -48,6 +48,16 @@ noinline void twin(void)
 
 void other_twin(void) __attribute__((alias("twin")));
 
+/* The call returns to the start of a block. */
+noinline void mostly(unsigned int x)
+{
+	if (x % 8)
+		twin();
+	sink += x;
+	sink ^= 9;
+	sink *= 3;
+}
+
 int main(int argc, char **argv)
 {
 	for (unsigned int i = 0; i < 20000; i++) {
@@ -55,7 +65,7 @@ int main(int argc, char **argv)
 
 		misjudged(i * argc);
 		spin(&left);
-		twin();
+		mostly(i);
 	}
 	printf("%u\n", sink);
 	return 0;
