@@ -275,7 +275,8 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 	[FINDING_SAME_NAME] = {
 		"same-name", SEVERITY_NOTICE, EFFECT_NONE,
 		"hot functions that share their name with another",
-		"an LLVM profile adds them up; compile with -funique-internal-linkage-names",
+		"an LLVM profile adds them up, and Propeller tells them apart only by -g; "
+		"compile with -funique-internal-linkage-names",
 	},
 	[FINDING_UNFIT_SAMPLE] = {
 		"unfit-sample", SEVERITY_NOTE, EFFECT_NONE,

@@ -265,6 +265,18 @@ void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_execu
 	debuginfo->nr_lost += nr_executed;
 }
 
+const char *debuginfo__unit_name(struct debuginfo *debuginfo, u64 address)
+{
+	struct unit *unit = extent_map__find(&debuginfo->map, address);
+	int err = unit && unit->is_skeleton && !unit->split ? unit__open_split(unit, debuginfo) : 0;
+
+	if (err)
+		debuginfo__give_up(debuginfo, unit, err);
+	if (!unit || unit->state == UNIT_BAD)
+		return NULL;
+	return dwarf_diename(unit->split ? &unit->split->root : &unit->die);
+}
+
 bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address)
 {
 	const struct unit *unit = extent_map__find(&debuginfo->map, address);

@@ -1,27 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include "profile/bolt-names.h"
+#include "profile/bolt-input.h"
 #include "profile/bolt-plain.h"
 
 long bolt__write_plain(struct checked *checked, FILE *out)
 {
 	const struct image *image = checked->code->image;
 	struct relocs relocs = {};
+	struct bolt_input input = {};
 	size_t nr_lines = 0;
-	int err = relocs__load(&relocs, checked->code);
+	int err = relocs__load(&relocs, checked->code) ?: bolt_input__init(&input, checked->code);
 
 	for (size_t i = 0; !err && i < checked->samples.nr; i++) {
 		const struct plain_sample *sample = &checked->samples.at[i];
-		struct bolt_name name;
+		struct bolt_site site = bolt_input__site(&input, &relocs, sample->address, false);
 
-		if (!bolt_name__find(&name, checked->code, &relocs, sample->address))
+		if (site.address == OUTSIDE)
 			continue;
-		fputs(nr_lines++ ? "1 " : "no_lbr cycles\n1 ", out);
-		bolt_name__write(&name, out);
-		fprintf(out, " %" PRIx64 " %" PRIu64 "\n", sample->address - name.start,
-			sample->count);
+		if (!nr_lines++)
+			fprintf(out, "%sno_lbr cycles\n", input.is_translated ? "boltedcollection\n" : "");
+		bolt_input__write_site(&input, &relocs, site, out);
+		fprintf(out, "%" PRIu64 "\n", sample->count);
 	}
+	bolt_input__exit(&input);
 	relocs__exit(&relocs);
 
 	if (err || nr_lines)

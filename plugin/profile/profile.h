@@ -22,12 +22,14 @@ struct profile_source {
 	struct analysis *analysis;
 	struct checked checked;
 	struct llvm_profile *llvm;
+	struct plan *propeller;
 };
 
 struct profile_format {
 	const char *name;
 	const char *suffix; /* of the files in a folder of profiles */
 	bool needs_debuginfo;
+	bool wants_debuginfo; /* but can do without */
 	bool needs_branches; /* plain samples will not do */
 	bool accepts_bolted; /* binaries that BOLT has rewritten */
 
