@@ -29,8 +29,15 @@
 
 /* The attr's bit fields have no name as a whole. */
 #define ATTR_FLAGS_OFFSET (offsetof(struct perf_event_attr, read_format) + sizeof(u64))
-#define ATTR_DEFER_FLAGS (BIT(38) | BIT(39))
+#define ATTR_BUILD_ID BIT(34)
+#define ATTR_DEFER_CALLCHAIN BIT(38)
+#define ATTR_DEFER_OUTPUT BIT(39)
+#define ATTR_DEFER_FLAGS (ATTR_DEFER_CALLCHAIN | ATTR_DEFER_OUTPUT)
 #define ATTR_AUX_ACTION_OFFSET (offsetof(struct perf_event_attr, aux_sample_size) + sizeof(u32))
+
+/* All that we ask of a kernel fits in this size, which is the largest that perf 6.1 reads. */
+#define LIVE_ATTR_SIZE 128
+#define READ_FORMAT_LOST BIT(4)
 
 #define MISC_LOST_SAMPLES_BPF BIT(15)
 #define BRANCH_COUNTERS BIT(19)
@@ -103,6 +110,21 @@ struct file_header {
 struct frame {
 	u64 ip;
 } __packed;
+
+static inline u64 attr__flags(const struct perf_event_attr *attr)
+{
+	u64 word;
+
+	memcpy(&word, (const u8 *)attr + ATTR_FLAGS_OFFSET, sizeof(word));
+	return word;
+}
+
+static inline void attr__set_flags(struct perf_event_attr *attr, u64 flags, bool on)
+{
+	u64 word = on ? attr__flags(attr) | flags : attr__flags(attr) & ~flags;
+
+	memcpy((u8 *)attr + ATTR_FLAGS_OFFSET, &word, sizeof(word));
+}
 
 static inline bool is_perf_magic(u64 word)
 {

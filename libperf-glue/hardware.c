@@ -15,41 +15,45 @@ const struct source_info source_table[NR_SOURCES] = {
 };
 
 /* The code of this event differs between a hybrid CPU's cores, so there perf must look it up. */
-#define NEAR_TAKEN "br_inst_retired.near_taken:u"
+#define NEAR_TAKEN INTEL_TAKEN_NAME ":u"
+#define UNIFORM(code) SOURCE_INTEL_LBR, "r" #code ":u", 0x##code, 0x##code
+#define HYBRID(big, small) SOURCE_INTEL_LBR, NEAR_TAKEN, 0x##big, 0x##small
 
 static const struct {
 	struct cpu_kind kind;
 	u8 models[8]; /* of family 6 */
 } intel_kinds[] = {
-	{ { "Sandy Bridge", SOURCE_INTEL_LBR, "r20c4:u" }, { 0x2a, 0x2d } },
-	{ { "Ivy Bridge", SOURCE_INTEL_LBR, "r20c4:u" }, { 0x3a, 0x3e } },
-	{ { "Haswell", SOURCE_INTEL_LBR, "r20c4:u" }, { 0x3c, 0x3f, 0x45, 0x46 } },
-	{ { "Broadwell", SOURCE_INTEL_LBR, "r20c4:u" }, { 0x3d, 0x47, 0x4f, 0x56 } },
-	{ { "Skylake", SOURCE_INTEL_LBR, "r20c4:u" },
-	  { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 } },
-	{ { "Ice Lake", SOURCE_INTEL_LBR, "r20c4:u" }, { 0x6a, 0x6c, 0x7d, 0x7e } },
-	{ { "Tiger Lake", SOURCE_INTEL_LBR, "r20c4:u" }, { 0x8c, 0x8d } },
-	{ { "Rocket Lake", SOURCE_INTEL_LBR, "r20c4:u" }, { 0xa7 } },
-	{ { "Sapphire Rapids", SOURCE_INTEL_LBR, "r20c4:u" }, { 0x8f } },
-	{ { "Emerald Rapids", SOURCE_INTEL_LBR, "r20c4:u" }, { 0xcf } },
-	{ { "Granite Rapids", SOURCE_INTEL_LBR, "r20c4:u" }, { 0xad, 0xae } },
-	{ { "Alder Lake", SOURCE_INTEL_LBR, NEAR_TAKEN }, { 0x97, 0x9a, 0xbe } },
-	{ { "Raptor Lake", SOURCE_INTEL_LBR, NEAR_TAKEN }, { 0xb7, 0xba, 0xbf } },
-	{ { "Meteor Lake", SOURCE_INTEL_LBR, NEAR_TAKEN }, { 0xaa, 0xac } },
-	{ { "Arrow Lake", SOURCE_INTEL_LBR, NEAR_TAKEN }, { 0xb5, 0xc5, 0xc6 } },
-	{ { "Lunar Lake", SOURCE_INTEL_LBR, NEAR_TAKEN }, { 0xbd } },
-	{ { "Sierra Forest", SOURCE_INTEL_LBR, "rc0c4:u" }, { 0xaf } },
-	{ { "Clearwater Forest", SOURCE_INTEL_LBR, "rfbc4:u" }, { 0xdd } },
-	{ { "Silvermont", SOURCE_INTEL_LBR, "r80c4:u" }, { 0x37, 0x4a, 0x4c, 0x4d, 0x5a } },
-	{ { "Goldmont", SOURCE_INTEL_LBR, "r80c4:u" }, { 0x5c, 0x5f, 0x7a } },
+	{ { "Sandy Bridge", UNIFORM(20c4) }, { 0x2a, 0x2d } },
+	{ { "Ivy Bridge", UNIFORM(20c4) }, { 0x3a, 0x3e } },
+	{ { "Haswell", UNIFORM(20c4) }, { 0x3c, 0x3f, 0x45, 0x46 } },
+	{ { "Broadwell", UNIFORM(20c4) }, { 0x3d, 0x47, 0x4f, 0x56 } },
+	{ { "Skylake", UNIFORM(20c4) }, { 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6 } },
+	{ { "Ice Lake", UNIFORM(20c4) }, { 0x6a, 0x6c, 0x7d, 0x7e } },
+	{ { "Tiger Lake", UNIFORM(20c4) }, { 0x8c, 0x8d } },
+	{ { "Rocket Lake", UNIFORM(20c4) }, { 0xa7 } },
+	{ { "Sapphire Rapids", UNIFORM(20c4) }, { 0x8f } },
+	{ { "Emerald Rapids", UNIFORM(20c4) }, { 0xcf } },
+	{ { "Granite Rapids", UNIFORM(20c4) }, { 0xad, 0xae } },
+	{ { "Alder Lake", HYBRID(20c4, c0c4) }, { 0x97, 0x9a } },
+	{ { "Alder Lake-N", UNIFORM(c0c4) }, { 0xbe } },
+	{ { "Raptor Lake", HYBRID(20c4, c0c4) }, { 0xb7, 0xba, 0xbf } },
+	{ { "Meteor Lake", HYBRID(20c4, c0c4) }, { 0xaa, 0xac } },
+	{ { "Arrow Lake", HYBRID(20c4, c0c4) }, { 0xb5, 0xc5, 0xc6 } },
+	{ { "Lunar Lake", HYBRID(20c4, c0c4) }, { 0xbd } },
+	{ { "Panther Lake", HYBRID(fbc4, fbc4) }, { 0xcc, 0xd5, 0xe5 } },
+	{ { "Sierra Forest", UNIFORM(c0c4) }, { 0xaf } },
+	{ { "Clearwater Forest", UNIFORM(fbc4) }, { 0xdd } },
+	{ { "Silvermont", UNIFORM(80c4) }, { 0x37, 0x4a, 0x4c, 0x4d, 0x5a } },
+	{ { "Goldmont", UNIFORM(80c4) }, { 0x5c, 0x5f, 0x7a } },
 };
 
-static const struct cpu_kind other_intel = { "", SOURCE_INTEL_LBR, NEAR_TAKEN },
-			     old_amd = { "", SOURCE_UNKNOWN, NULL },
-			     zen3 = { "Zen 3", SOURCE_AMD_BRS, "cpu/branch-brs/u" },
-			     zen4 = { "Zen 4", SOURCE_AMD_LBRV2, "rc4:u" },
-			     zen5 = { "Zen 5 or later", SOURCE_AMD_LBRV2, "rc4:u" },
-			     arm = { "", SOURCE_ARM_BRBE, "r21:u" };
+static const struct cpu_kind nova_lake = { "Nova Lake", HYBRID(fbc4, 0) },
+			     other_intel = { "", HYBRID(0, 0) },
+			     old_amd = { "", SOURCE_UNKNOWN, NULL, 0xc4 },
+			     zen3 = { "Zen 3", SOURCE_AMD_BRS, "cpu/branch-brs/u", 0xc4 },
+			     zen4 = { "Zen 4", SOURCE_AMD_LBRV2, "rc4:u", 0xc4 },
+			     zen5 = { "Zen 5 or later", SOURCE_AMD_LBRV2, "rc4:u", 0xc4 },
+			     arm = { "", SOURCE_ARM_BRBE, "r21:u", 0x21 };
 
 static const struct cpu_kind *intel_kind(unsigned long family, unsigned long model)
 {
@@ -58,7 +62,7 @@ static const struct cpu_kind *intel_kind(unsigned long family, unsigned long mod
 		if (memchr(intel_kinds[i].models, (int)model, sizeof(intel_kinds[i].models)))
 			return &intel_kinds[i].kind;
 	}
-	return &other_intel;
+	return family == 18 && (model == 1 || model == 3) ? &nova_lake : &other_intel;
 }
 
 static const struct cpu_kind *amd_kind(unsigned long family, unsigned long model)
@@ -86,6 +90,12 @@ static const struct cpu_kind *cpu__find_kind(const struct cpu *cpu)
 	return cpu->is_arm ? &arm : NULL;
 }
 
+void cpu__identify(struct cpu *cpu)
+{
+	cpu->is_arm = starts_with(cpu->arch, "aarch64") || starts_with(cpu->arch, "arm");
+	cpu->kind = cpu__find_kind(cpu);
+}
+
 static void cpu__take_caps(struct cpu *cpu, struct cursor *c)
 {
 	for (u32 nr = cursor__u32(c); nr && !c->overrun; nr--) {
@@ -106,8 +116,7 @@ struct cpu header__cpu(const struct header *header)
 		.description = features__string(features, FEATURE_CPUDESC),
 	};
 
-	cpu.is_arm = starts_with(cpu.arch, "aarch64") || starts_with(cpu.arch, "arm");
-	cpu.kind = cpu__find_kind(&cpu);
+	cpu__identify(&cpu);
 	cpu__take_caps(&cpu, &caps);
 
 	/* Hybrid and Arm cores are among the other PMUs, each of which has its name last. */

@@ -26,11 +26,17 @@ struct source_info {
 
 extern const struct source_info source_table[NR_SOURCES];
 
+/* What the vendors call the event that counts taken branches. */
+#define INTEL_TAKEN_NAME "br_inst_retired.near_taken"
+#define AMD_TAKEN_NAME "ex_ret_brn_tkn"
+
 /* A family of processors that record alike. */
 struct cpu_kind {
 	const char *name; /* or "" */
 	enum branch_source source; /* unknown if they have no branch records */
 	const char *taken_event; /* for perf record -e, in user code; or NULL likewise */
+	u16 taken_code; /* its raw code, or 0 if that is not known */
+	u16 small_taken_code; /* likewise, on the small cores of a hybrid Intel */
 };
 
 /* The strings are the header's, and may be "". */
@@ -40,6 +46,9 @@ struct cpu {
 	bool is_arm;
 	u32 depth; /* of the deepest branch stack that a PMU offers, or 0 */
 };
+
+/* Sets ->kind and ->is_arm from the strings. */
+void cpu__identify(struct cpu *cpu);
 
 struct cpu header__cpu(const struct header *header);
 

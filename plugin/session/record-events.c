@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Recording with the kernel's events. */
+#include <ctype.h>
+#include <unistd.h>
+
+#include "libperf-glue/capture.h"
+#include "probe/obstacle.h"
+#include "probe/plan.h"
+#include "session/record.h"
+
+#define USUAL_BUFFER (512 * KiB) /* what kernel.perf_event_mlock_kb grants by default */
+
+struct recording {
+	struct machine machine;
+	struct live_events events;
+	struct capture capture;
+	vec(pid_t) pids;
+};
+
+static int recording__parse_pids(struct recording *recording, const char *list, struct diag *diag)
+{
+	for (char *end = (char *)list;; end++) {
+		long pid = isdigit((u8)*end) ? strtol(end, &end, 10) : 0;
+		bool is_new = true;
+
+		if (!pid || pid > INT_MAX || (*end && *end != ','))
+			return diag__fail(diag, EINVAL,
+					  "'%s' is no list of processes, such as 12,34", list);
+		vec_for_each(other, &recording->pids)
+			is_new &= *other != pid;
+		if (is_new && vec__push(&recording->pids, (pid_t)pid))
+			return -ENOMEM;
+		if (!*end)
+			return 0;
+	}
+}
+
+static int recording__explain_denial(const struct recording *recording, struct diag *diag)
+{
+	const struct capture_target *target = &recording->capture.target;
+	enum privilege privilege = PRIVILEGE_USER;
+	struct obstacle obstacle;
+
+	live_events_for_each(event, &recording->events)
+		privilege = event->attr.exclude_kernel ? privilege : PRIVILEGE_KERNEL;
+	privilege = target->all_processes ? PRIVILEGE_ALL_PROCESSES : privilege;
+	if (target->nr_pids && !try_privilege(privilege, &recording->machine))
+		return diag__fail(diag, EIO,
+				  "cannot record a process that is not ours to trace; run as its "
+				  "user, or get CAP_PERFMON");
+	obstacle = obstacle__of_privilege(privilege, EACCES, &recording->machine);
+	return diag__fail(diag, EIO, "cannot record: %s; %s", obstacle.cause, obstacle.remedy);
+}
+
+/* Folded stacks should show where the time goes, and samples of taken branches do not. */
+static bool wants_branches(const struct perf_fdo *fdo)
+{
+	return session__needs_profile(fdo) || !fdo->folded_path;
+}
+
+static int recording__open(struct recording *recording, struct live_run *run)
+{
+	const struct perf_fdo_record_opts *opts = &run->opts;
+	struct diag *diag = &run->fdo->diag;
+	int err = machine__read(&recording->machine, opts->cpus, diag);
+
+	if (!err && opts->pids)
+		err = recording__parse_pids(recording, opts->pids, diag);
+	err = err ?:
+		    plan_recording(&recording->events, opts, wants_branches(run->fdo),
+				   &recording->machine, diag);
+	/* libperf's descriptors would outlive an exec, so the command must be forked before. */
+	if (!err && opts->command)
+		err = workload__prepare(&run->workload, opts->command, run->spares_stdout, -1,
+					diag);
+	if (err)
+		return err;
+
+	recording->capture = (struct capture){
+		.machine = &recording->machine,
+		.events = &recording->events,
+		.target = { opts->flags & PERF_FDO_RECORD_ALL_PROCESSES, recording->pids.at,
+			    recording->pids.nr, &run->workload, opts->command, opts->stop },
+		.pages = opts->pages ?: max(USUAL_BUFFER / getpagesize(), 1),
+		.diag = diag,
+	};
+	err = capture__open(&recording->capture);
+	return err == -EACCES ? recording__explain_denial(recording, diag) : err;
+}
+
+static void recording__announce(const struct recording *recording, struct live_run *run)
+{
+	const struct perf_fdo_opts *host = &run->fdo->host;
+	char names[1024] = "";
+
+	log_findings(host, &run->fdo->diag);
+	live_events_for_each(event, &recording->events)
+		append(names, sizeof(names), "%s%s", *names ? ", " : "", event->name);
+	log_line(host, run->opts.command ? PERF_FDO_LOG_DETAIL : PERF_FDO_LOG_SUMMARY,
+		 "recording %s%s", names, run->opts.command ? "" : "; Ctrl-C ends it");
+}
+
+int live_run__capture(struct live_run *run)
+{
+	struct recording *recording = calloc(1, sizeof(*recording));
+	struct input input = { .fd = -1, .name = "the recording", .pull = capture__pull };
+	int err;
+
+	if (!recording)
+		return -ENOMEM;
+	input.pull_ctx = &recording->capture;
+	err = recording__open(recording, run);
+	if (!err) {
+		recording__announce(recording, run);
+		err = capture__start(&recording->capture);
+	}
+	if (!err && recording->capture.kernel_is_hidden)
+		log_line(&run->fdo->host, PERF_FDO_LOG_WARNING, "%s", HIDDEN_KERNEL_TEXT);
+	if (!err)
+		run->status = session__read(run->fdo, &input);
+
+	capture__exit(&recording->capture);
+	vec__free(&recording->pids);
+	free(recording);
+	return err;
+}

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "session/opts.h"
+#include "session/record.h"
+
+#define KNOWN_FLAGS ((PERF_FDO_RECORD_KERNEL << 1) - 1)
+#define MAX_PAGES (1U << 20)
+
+static bool is_dash(const char *path)
+{
+	return path && !strcmp(path, "-");
+}
+
+static bool writes_to_stdout(const struct perf_fdo *fdo)
+{
+	bool result = is_dash(fdo->stream.path) || is_dash(fdo->folded_path);
+
+	vec_for_each(request, &fdo->profiles)
+		result |= is_dash(request->path);
+	vec_for_each(request, &fdo->reports)
+		result |= is_dash(request->path);
+	return result;
+}
+
+static const char *find_mistake(const struct perf_fdo_record_opts *opts)
+{
+	bool all_processes = opts->flags & PERF_FDO_RECORD_ALL_PROCESSES;
+
+	if (!opts->command && !opts->pids && !all_processes)
+		return "there is nothing to record; give -- COMMAND, -p or -a";
+	if (opts->pids && all_processes)
+		return "-p and -a exclude each other";
+	if (opts->period && opts->frequency)
+		return "-c and -F exclude each other";
+	if (opts->period > INT64_MAX)
+		return "the period is too long";
+	if (opts->pages & (opts->pages - 1) || opts->pages > MAX_PAGES)
+		return "a buffer takes a power of two of pages, up to 1048576";
+	if (opts->emulator &&
+	    (opts->pids || opts->cpus || opts->events || opts->frequency || opts->pages ||
+	     opts->flags & ~(PERF_FDO_RECORD_BRANCHES | PERF_FDO_RECORD_USER)))
+		return "the emulator records only a command's branch stacks, with a period from -c";
+	return NULL;
+}
+
+static int live_run__init(struct live_run *run, struct perf_fdo *fdo,
+			  const struct perf_fdo_record_opts *opts)
+{
+	const char *mistake;
+
+	*run = (struct live_run){ fdo, .spares_stdout = writes_to_stdout(fdo) };
+	if (!opts__copy(&run->opts, sizeof(run->opts), opts) || run->opts.flags & ~KNOWN_FLAGS)
+		return diag__fail(&fdo->diag, EINVAL, "unknown options for perf_fdo__record()");
+	if (run->opts.command && !run->opts.command[0])
+		run->opts.command = NULL;
+	mistake = find_mistake(&run->opts);
+	return mistake ? diag__fail(&fdo->diag, EINVAL, "%s", mistake) : 0;
+}
+
+static void live_run__end(struct live_run *run)
+{
+	const struct workload *workload = &run->workload;
+	bool only_times = run->opts.pids || run->opts.flags & PERF_FDO_RECORD_ALL_PROCESSES;
+
+	workload__stop(&run->workload);
+	if (workload->pid && !workload->has_ended)
+		log_line(&run->fdo->host, PERF_FDO_LOG_WARNING,
+			 "%s ignores SIGTERM, and runs on as process %d", workload->name,
+			 workload->pid);
+	if (run->opts.command_status)
+		*run->opts.command_status =
+			only_times && workload->was_terminated ? 0 : workload->status;
+}
+
+enum perf_fdo_status perf_fdo__record(struct perf_fdo *fdo, const struct perf_fdo_record_opts *opts)
+{
+	typeof(fdo->host.progress) progress = fdo->host.progress;
+	struct live_run run;
+	int err = session__expect(fdo, STEP_READING, __func__) ?: live_run__init(&run, fdo, opts);
+
+	if (err)
+		return session__report(fdo, err);
+
+	/* A line of progress would overwrite what the command prints. */
+	if (run.opts.command)
+		fdo->host.progress = NULL;
+	err = run.opts.emulator ? live_run__emulate(&run) : live_run__capture(&run);
+	fdo->host.progress = progress;
+	if (err) {
+		fdo->step = STEP_OVER;
+		run.status = session__report(fdo, err);
+	}
+	live_run__end(&run);
+	return run.status;
+}
