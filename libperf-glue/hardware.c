@@ -128,6 +128,15 @@ struct cpu header__cpu(const struct header *header)
 	return cpu;
 }
 
+bool event__counts_taken(const struct event *event, const struct header *header)
+{
+	const struct cpu_kind *kind = header__cpu(header).kind;
+	u64 config = event->attr.config;
+
+	return kind && config && event->attr.type >= PERF_TYPE_RAW &&
+		(config == kind->taken_code || config == kind->small_taken_code);
+}
+
 enum branch_source event__trace_source(const struct event *event, const struct header *header)
 {
 	struct event_name name = event__name(event, header);

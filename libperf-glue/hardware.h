@@ -58,6 +58,9 @@ enum branch_source event__branch_source(const struct event *event, const struct 
 /* For a header that does not tell: what the union of all entries' @flags gives away. */
 enum branch_source guess_branch_source(const struct cpu *cpu, u64 flags);
 
+/* Whether @event is the raw one for taken branches, on any type of core of the recorded CPU. */
+bool event__counts_taken(const struct event *event, const struct header *header);
+
 /* The kind of trace that @event records, or SOURCE_UNKNOWN. */
 enum branch_source event__trace_source(const struct event *event, const struct header *header);
 

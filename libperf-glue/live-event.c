@@ -142,6 +142,8 @@ void live_events__sample(struct live_events *events, const struct sampling *samp
 		attr->sample_period = sampling->period ?: sampling->frequency;
 		if (sampling->callchains) {
 			attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+			/* The kernel's frames need privilege, even where there can be none. */
+			attr->exclude_callchain_kernel = attr->exclude_kernel;
 			attr->sample_max_stack = sampling->max_stack;
 			attr__set_flags(attr, ATTR_DEFER_CALLCHAIN, sampling->defers);
 		}

@@ -85,8 +85,8 @@ static int bench__open(struct bench *bench, int cpu)
 
 	live_events_for_each(event, bench->events)
 		err = err ?: bench__add(bench, event, cpu);
-	for (size_t i = 0; bench->samples && i < bench->nr_rings; i++)
-		err = err ?: ring__map(&bench->rings[i], TRIAL_PAGES);
+	for (size_t i = 0; !err && bench->samples && i < bench->nr_rings; i++)
+		err = ring__map(&bench->rings[i], TRIAL_PAGES) ? -ENOBUFS : 0;
 	return err;
 }
 

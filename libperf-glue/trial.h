@@ -9,7 +9,7 @@
 #include "libperf-glue/live-event.h"
 
 struct trial {
-	int error; /* the errno with which the kernel refused, or 0 */
+	int error; /* the errno with which the kernel refused, ENOBUFS for a buffer; or 0 */
 	bool is_away; /* the thread may run on none of the CPUs, so the events could not */
 	u64 enabled, running; /* in nanoseconds, of the event that ran least */
 	u64 counts[MAX_LIVE_EVENTS];

@@ -35,6 +35,10 @@ static const struct {
 		"use a newer one; AMD's LBRv2 needs Linux 6.1",
 	},
 	[OBSTACLE_REFUSED] = { "refused", "", "check the event's code and modifiers, and dmesg" },
+	[OBSTACLE_NO_BUFFER] = {
+		"no-buffer", "there is no locked memory left for a buffer",
+		"end other recordings, or raise kernel.perf_event_mlock_kb",
+	},
 	[OBSTACLE_NEVER_SCHEDULED] = {
 		"never-scheduled", "the event opens, but never gets a counter",
 		"stop other users of the PMU, or free one with sysctl kernel.nmi_watchdog=0",
@@ -142,6 +146,8 @@ struct obstacle obstacle__of_trial(const struct trial *trial, const struct live_
 	u64 branches = event->attr.branch_sample_type;
 	enum obstacle_kind kind = OBSTACLE_NONE;
 
+	if (trial->error == ENOBUFS)
+		return obstacle__make(OBSTACLE_NO_BUFFER);
 	if (trial->error)
 		return of_refusal(trial->error, event, machine);
 

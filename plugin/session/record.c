@@ -60,15 +60,19 @@ static void live_run__end(struct live_run *run)
 {
 	const struct workload *workload = &run->workload;
 	bool only_times = run->opts.pids || run->opts.flags & PERF_FDO_RECORD_ALL_PROCESSES;
+	int status;
 
 	workload__stop(&run->workload);
 	if (workload->pid && !workload->has_ended)
 		log_line(&run->fdo->host, PERF_FDO_LOG_WARNING,
 			 "%s ignores SIGTERM, and runs on as process %d", workload->name,
 			 workload->pid);
+	if (only_times && workload->was_terminated)
+		status = 0;
+	else
+		status = workload->pid && !workload->has_ended ? 128 + SIGTERM : workload->status;
 	if (run->opts.command_status)
-		*run->opts.command_status =
-			only_times && workload->was_terminated ? 0 : workload->status;
+		*run->opts.command_status = status;
 }
 
 enum perf_fdo_status perf_fdo__record(struct perf_fdo *fdo, const struct perf_fdo_record_opts *opts)
