@@ -107,8 +107,8 @@ static int run_probe(struct perf_fdo *fdo, const struct probe_args *args)
 	int status;
 
 	if (!args->only_args)
-		return perf_fdo__add_report(fdo, args->json ? "json" : "text", "-") ?:
-			perf_fdo__probe(fdo, &opts);
+		return (int)perf_fdo__add_report(fdo, args->json ? "json" : "text", "-") ?:
+			(int)perf_fdo__probe(fdo, &opts);
 
 	opts.args = line;
 	status = perf_fdo__probe(fdo, &opts);

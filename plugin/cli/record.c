@@ -174,24 +174,25 @@ static unsigned int flag_of(int opt)
 static int record_args__take(struct record_args *args, int opt, const char *name, char **argv)
 {
 	struct perf_fdo_record_opts *opts = &args->opts;
+	const char *value = optarg ?: "";
 
 	opts->flags |= flag_of(opt);
 	args->has_vmlinux |= opt == 'k';
 	switch (opt) {
 	case 'e':
-		return extend_list(&args->events, optarg);
+		return extend_list(&args->events, value);
 	case 'p':
-		return extend_list(&args->pids, optarg);
+		return extend_list(&args->pids, value);
 	case 'c':
-		return parse_count(optarg, 'c', &opts->period);
+		return parse_count(value, 'c', &opts->period);
 	case 'F':
-		return parse_count(optarg, 'F', &opts->frequency);
+		return parse_count(value, 'F', &opts->frequency);
 	case 'm':
-		return parse_pages(optarg, &opts->pages);
+		return parse_pages(value, &opts->pages);
 	case OPT_CALL_GRAPH:
-		return parse_call_graph(optarg, opts);
+		return parse_call_graph(value, opts);
 	case 'C':
-		opts->cpus = optarg;
+		opts->cpus = value;
 		return 0;
 	case OPT_EMULATE:
 		args->emulates = true;
@@ -248,10 +249,11 @@ static int record_args__parse(struct record_args *args, int argc, char **argv)
 	while (!status &&
 	       (opt = getopt_long(argc, argv, "+:e:c:F:bgm:p:aC:i:o:x:k:z::qvh", options,
 				  &index)) != -1) {
-		/* In "--llvm -- ./app" the name is missing. */
-		if (optarg && optarg == argv[optind - 1] && optarg[0] == '-' && optarg[1])
-			return usage_error("%s needs a value", argv[optind - 2]);
 		status = record_args__take(args, opt, options[index].name, argv);
+		/* In "--llvm -- ./app" the name is missing. */
+		if (!status && optarg && optarg == argv[optind - 1] && optarg[0] == '-' &&
+		    optarg[1])
+			return usage_error("%s needs a value", argv[optind - 2]);
 	}
 	if (status || args->shared.help)
 		return status;
