@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "libperf-glue/event-names.h"
+#include "libperf-glue/hardware.h"
 #include "libperf-glue/tracepoint.h"
 
 static const char *const hardware_names[] = {
@@ -90,7 +91,8 @@ bool events__count_alike(const struct event *a, const struct event *b, const str
 	if (a->attr.type == b->attr.type && (u32)a->attr.config == (u32)b->attr.config)
 		return true;
 	return a_rest && b_rest && is_core_pmu(a_name.str) && is_core_pmu(b_name.str) &&
-		!strcmp(a_rest, b_rest);
+		(!strcmp(a_rest, b_rest) ||
+		 (event__counts_taken(a, header) && event__counts_taken(b, header)));
 }
 
 bool event__counts_misses(const struct event *event, const struct header *header)

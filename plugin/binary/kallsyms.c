@@ -113,31 +113,9 @@ int labels__load_kallsyms(struct labels *labels, const char *path,
 	return labels__load(labels, path, kernel, true, diag);
 }
 
-static struct build_id running_build_id(void)
-{
-	FILE *file = fopen(RUNNING_NOTES, "re");
-	struct cursor notes = {};
-	u8 bytes[4 * KiB];
-
-	if (file) {
-		notes = cursor__over(bytes, fread(bytes, 1, sizeof(bytes), file));
-		fclose(file);
-	}
-	while (notes.left) {
-		u64 owner_size = cursor__u32(&notes), size = cursor__u32(&notes);
-		u32 type = cursor__u32(&notes);
-		struct cursor owner = cursor__slice(&notes, round_up(owner_size, 4));
-		const void *id = cursor__take(&notes, round_up(size, 4));
-
-		if (id && type == NT_GNU_BUILD_ID && !strcmp(cursor__string(&owner), ELF_NOTE_GNU))
-			return build_id__from(id, size);
-	}
-	return (struct build_id){};
-}
-
 int labels__find_kallsyms(struct labels *labels, const struct recorded_kernel *kernel)
 {
-	struct build_id running = running_build_id();
+	struct build_id running = sysfs__build_id(RUNNING_NOTES);
 	bool has_id = build_id__known(&kernel->build_id);
 	struct utsname system;
 	struct diag ignored;

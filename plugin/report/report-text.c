@@ -1,50 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The report for people: one screen, with a label before each topic. */
-#include <stdarg.h>
-
 #include "counts/density.h"
 #include "report/log.h"
 #include "report/report.h"
+#include "report/topic.h"
 
-#define LABEL_WIDTH 10
-#define TEXT_WIDTH 90
 #define MAX_ROWS 5
 #define MAX_LISTED_EVENTS 4
-
-/* A topic's label shows on its first line only. */
-struct topic {
-	FILE *out;
-	const char *label;
-};
-
-static void topic__line(struct topic *topic, const char *text)
-{
-	fprintf(topic->out, "%-*s", LABEL_WIDTH, topic->label);
-	put_printable(text, topic->out);
-	fputc('\n', topic->out);
-	topic->label = "";
-}
-
-static __printf(2, 3) void topic__add(struct topic *topic, const char *fmt, ...)
-{
-	char text[2 * MAX_ERROR_TEXT], *rest = text;
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(text, sizeof(text), fmt, args);
-	va_end(args);
-
-	while (strlen(rest) > TEXT_WIDTH) {
-		char *space = memrchr(rest, ' ', TEXT_WIDTH + 1) ?: strchr(rest, ' ');
-
-		if (!space)
-			break;
-		*space = '\0';
-		topic__line(topic, rest);
-		rest = space + 1;
-	}
-	topic__line(topic, rest);
-}
 
 static void write_hardware(const struct survey *survey, FILE *out)
 {
