@@ -148,6 +148,18 @@ class Variations(Translation):
         self.assertEqual(names_of_work(moved), {"work/same.c/2"})
 
 
+class NextStep(tools.TestCase):
+    def test_check_is_content_and_the_original_is_optimised_again(self):
+        made = bolted(builds.build("c_clang"))
+        screen = tools.perf_fdo("check", "-i", made.recording, "-x", made.binary).stdout
+        self.assertNotIn("format-impossible", screen)
+        self.assertRegex(screen, r"perf fdo convert .*--bolt ")
+        report = self.tmp / "report"
+        tools.perf_fdo("convert", "-i", made.recording, "-x", made.binary, "--bolt",
+                       self.tmp / "profile", "--report", report)
+        self.assertIn("llvm-bolt ORIGINAL --enable-bat", report.read_text())
+
+
 class Refused(tools.TestCase):
     def setUp(self):
         super().setUp()

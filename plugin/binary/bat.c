@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/bat.h"
 
-#define BAT_SECTION ".note.bolt_bat"
 #define NT_BOLT_BAT 1
 
 struct bat_reader {

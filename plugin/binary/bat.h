@@ -28,6 +28,8 @@ struct bat {
 	vec(struct bat_entry) entries; /* those of one part are by address */
 };
 
+#define BAT_SECTION ".note.bolt_bat"
+
 static inline bool image__is_bolted(const struct image *image)
 {
 	return image__find_section(image, ".note.bolt_info");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <search.h>
 
+#include "binary/bat.h"
 #include "binary/binaries.h"
 #include "binary/kernel/module.h"
 
@@ -105,6 +106,14 @@ static struct container *binaries__enter_by_path(struct binaries *binaries, cons
 	return *inside == rest ? NULL : containers__enter(&binaries->search.containers, pid);
 }
 
+static void binary__describe(struct binary *binary, const struct image *image)
+{
+	binary->build_id = image->build_id;
+	binary->is_program = image->is_program;
+	binary->is_bolted = image__is_bolted(image);
+	binary->has_bat = image__find_section(image, BAT_SECTION);
+}
+
 static int binary__open_named(struct binary *binary, const char *path, struct container *container,
 			      const char *inside, struct diag *diag)
 {
@@ -115,8 +124,7 @@ static int binary__open_named(struct binary *binary, const char *path, struct co
 	if (err)
 		return err;
 	binary->named->container = container;
-	binary->build_id = binary->named->build_id;
-	binary->is_program = binary->named->is_program;
+	binary__describe(binary, binary->named);
 	binary->kind = binary->named->kind;
 	if (binary->kind == KIND_KERNEL)
 		binary->release = image__release(binary->named);
@@ -219,8 +227,7 @@ static int binary__look_on_disk(struct binary *binary, struct image **image, str
 	lookup__exit(&lookup);
 	if (err || !*image)
 		return err;
-	binary->build_id = (*image)->build_id;
-	binary->is_program = (*image)->is_program;
+	binary__describe(binary, *image);
 	binary->on_disk = true;
 	if (binary->path[0] == '/' ? !binary__is_at_home(binary, *image) :
 				     binary->kind == KIND_USER)

@@ -38,6 +38,7 @@ struct binary {
 	struct binaries *owner;
 	bool id_was_recorded;
 	bool is_program;
+	bool is_bolted, has_bat;
 	bool on_disk; /* this build was found, without asking a server */
 	bool wanted; /* its offsets are kept; otherwise only its total is */
 	bool is_checked; /* its traces have been judged against its code */

@@ -2,6 +2,7 @@
 #include <sys/utsname.h>
 
 #include "binary/kallsyms.h"
+#include "libperf-glue/sysfs.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 #define RUNNING_NOTES "/sys/kernel/notes"

@@ -337,8 +337,7 @@ struct probe_span probes__between(struct probes *probes, u64 first, u64 last)
 
 const struct probe *probes__call_at(struct probes *probes, u64 address)
 {
-	probe_for_each(probe, probes__between(probes, address, address))
-	{
+	probe_for_each(probe, probes__between(probes, address, address)) {
 		if (probe->is_call)
 			return probe;
 	}

@@ -19,7 +19,8 @@ long bolt__write_plain(struct checked *checked, FILE *out)
 		if (site.address == OUTSIDE)
 			continue;
 		if (!nr_lines++)
-			fprintf(out, "%sno_lbr cycles\n", input.is_translated ? "boltedcollection\n" : "");
+			fprintf(out, "%sno_lbr cycles\n",
+				input.is_translated ? "boltedcollection\n" : "");
 		bolt_input__write_site(&input, &relocs, site, out);
 		fprintf(out, "%" PRIu64 "\n", sample->count);
 	}

@@ -38,8 +38,7 @@ static int add_range(struct llvm_builder *b, const struct llvm_run *run)
 	struct llvm_function *function = NULL;
 	const struct probe_body *body = NULL;
 
-	probe_for_each(probe, probes__between(b->probes, run->start, run->end))
-	{
+	probe_for_each(probe, probes__between(b->probes, run->start, run->end)) {
 		if (probe->is_call)
 			continue;
 		if (probe->body != body)

@@ -122,8 +122,7 @@ static void put_frames(struct encoder *e, const struct llvm_function *function,
 static u64 put_contexts(struct encoder *e)
 {
 	put(e, has_contexts(e) ? llvm_profile__nr_records(e->profile) : 0);
-	llvm_for_each_record(function, e->profile)
-	{
+	llvm_for_each_record(function, e->profile) {
 		if (has_contexts(e))
 			put_frames(e, function, (struct llvm_site){}, 0);
 	}
@@ -164,8 +163,7 @@ static u64 put_profiles(struct encoder *e)
 {
 	size_t start = e->bytes.nr, number = 0;
 
-	llvm_for_each_record(function, e->profile)
-	{
+	llvm_for_each_record(function, e->profile) {
 		if (vec__push(&e->offsets, e->bytes.nr - start))
 			e->error = -ENOMEM;
 		put(e, function->head);
@@ -188,8 +186,7 @@ static u64 put_offsets(struct encoder *e)
 	size_t number = 0;
 
 	put(e, e->offsets.nr);
-	llvm_for_each_record(function, e->profile)
-	{
+	llvm_for_each_record(function, e->profile) {
 		put_record_name(e, function, number);
 		put(e, e->offsets.at[number++]);
 	}
@@ -218,8 +215,7 @@ static u64 put_metadata(struct encoder *e)
 
 	if (!metadata_flags(e->profile))
 		return 0;
-	llvm_for_each_record(function, e->profile)
-	{
+	llvm_for_each_record(function, e->profile) {
 		put_record_name(e, function, number++);
 		put_traits(e, function);
 	}

@@ -42,8 +42,7 @@ static int add_probe(struct llvm_builder *b, const struct probe *probe)
 static int add_function(struct llvm_builder *b, const struct function *function)
 {
 	vec_for_each(piece, &function->pieces) {
-		probe_for_each(probe, probes__between(b->probes, piece->start, piece->end - 1))
-		{
+		probe_for_each(probe, probes__between(b->probes, piece->start, piece->end - 1)) {
 			if (add_probe(b, probe))
 				return -ENOMEM;
 		}

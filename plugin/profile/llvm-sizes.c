@@ -55,8 +55,7 @@ static bool lies_in(const struct probe_body *body, const struct function *functi
 static int add_bodies(struct llvm_tree *sizes, struct probes *probes,
 		      const struct function *function, const struct piece *piece)
 {
-	probe_for_each(probe, probes__between(probes, piece->start, piece->end - 1))
-	{
+	probe_for_each(probe, probes__between(probes, piece->start, piece->end - 1)) {
 		if (probe == probe->body->probes && lies_in(probe->body, function) &&
 		    add_body(sizes, probe->body))
 			return -ENOMEM;

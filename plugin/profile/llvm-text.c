@@ -89,7 +89,8 @@ static long llvm_text_write(struct profile_source *source, FILE *out)
 
 	if (err)
 		return err;
-	llvm_for_each_record(function, source->llvm) write_record(out, source->llvm, function);
+	llvm_for_each_record(function, source->llvm)
+		write_record(out, source->llvm, function);
 	return (long)llvm_profile__nr_records(source->llvm);
 }
 

@@ -89,8 +89,7 @@ static void note_missing_probes(struct llvm_builder *b)
 
 static bool llvm_profile__is_empty(const struct llvm_profile *profile)
 {
-	llvm_for_each_record(function, profile)
-	{
+	llvm_for_each_record(function, profile) {
 		if (function->item.count)
 			return false;
 	}
@@ -234,7 +233,8 @@ size_t llvm_profile__nr_records(const struct llvm_profile *profile)
 {
 	size_t nr = 0;
 
-	llvm_for_each_record(function, profile) nr++;
+	llvm_for_each_record(function, profile)
+		nr++;
 	return nr;
 }
 
@@ -247,8 +247,7 @@ int llvm_profile__summarise(const struct llvm_profile *profile, struct summary *
 		return summary__init(summary, &profile->tree);
 
 	*summary = (struct summary){};
-	llvm_for_each_record(function, profile)
-	{
+	llvm_for_each_record(function, profile) {
 		struct name *name = llvm_tree__name(&sums, function->item.name->str);
 		struct llvm_function *sum = name ?
 			llvm_tree__function(&sums, &sums.root, (struct llvm_site){}, name) :

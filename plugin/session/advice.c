@@ -107,6 +107,15 @@ static void advise_decoding(struct command_line *line, const struct perf_fdo *fd
 
 static void advise_rebuilding(struct command_line *line, const struct binary *binary)
 {
+	if (binary->is_bolted && binary->has_bat) {
+		command_line__add(line, "perf fdo record --llvm PROFILE -- ORIGINAL ARGUMENTS");
+		return;
+	}
+	if (binary->is_bolted) {
+		command_line__add(line, "llvm-bolt ORIGINAL -data=PROFILE -reorder-blocks=ext-tsp");
+		command_line__add_quoted(line, "--enable-bat -o ", binary__name(binary), "");
+		return;
+	}
 	if (binary->kind != KIND_USER) {
 		command_line__add(line, "perf fdo check -k FULL-VMLINUX");
 		return;
@@ -150,28 +159,57 @@ static void advise_converting(struct command_line *line, const struct perf_fdo *
 	}
 }
 
+static void advise_bolting(struct command_line *line, const struct binary *binary,
+			   const char *profile)
+{
+	if (binary->is_bolted)
+		command_line__add(line, "llvm-bolt ORIGINAL --enable-bat");
+	else
+		command_line__add_quoted(line, "llvm-bolt ", binary__name(binary), "");
+	command_line__add_quoted(line, "-data=", profile, " -reorder-blocks=ext-tsp");
+	command_line__add_quoted(line, "-o ", binary__name(binary),
+				 binary->is_bolted ? ".new" : ".bolt");
+}
+
+/* The linker's request follows the compiler's. */
+static void advise_propeller(struct command_line *line, const struct binary *binary,
+			     const struct profile_request *cc)
+{
+	if (binary->kind != KIND_USER) {
+		command_line__add(line, "make LLVM=1 CLANG_PROPELLER_PROFILE_PREFIX=PREFIX");
+		return;
+	}
+	command_line__add_quoted(
+		line, "clang -O2 -g -ffunction-sections -fbasic-block-sections=list=", cc->path,
+		"");
+	command_line__add_quoted(line, "-fuse-ld=lld -Wl,--symbol-ordering-file=", cc[1].path,
+				 " SOURCES");
+}
+
 static void advise_optimising(struct command_line *line, const struct perf_fdo *fdo)
 {
-	const char *binary = binary__name(fdo->target.binary);
+	const struct binary *binary = fdo->target.binary;
 
 	vec_for_each(request, &fdo->profiles) {
-		if (request->format == &bolt_format) {
-			command_line__add_quoted(line, "llvm-bolt ", binary, "");
-			command_line__add_quoted(line, "-data=", request->path,
-						 " -reorder-blocks=ext-tsp");
-			command_line__add_quoted(line, "-o ", binary, ".bolt");
-			return;
-		}
-		if (request->format == &llvm_format && fdo->target.binary->kind != KIND_USER) {
+		const struct profile_format *format = request->format;
+
+		if (format == &bolt_format)
+			advise_bolting(line, binary, request->path);
+		else if (format == &propeller_cc_format && request != vec__last(&fdo->profiles) &&
+			 request[1].format == &propeller_ld_format)
+			advise_propeller(line, binary, request);
+		else if (format == &gcc_format)
+			command_line__add_quoted(line, "gcc -O2 -g -fauto-profile=", request->path,
+						 " SOURCES");
+		else if (format == &llvm_format && binary->kind != KIND_USER)
 			command_line__add_quoted(
 				line, "make LLVM=1 CLANG_AUTOFDO_PROFILE=", request->path, "");
-			return;
-		}
-		if (request->format->needs_debuginfo) {
+		else if (format->needs_debuginfo)
 			command_line__add_quoted(line, "clang -O2 -g -fprofile-sample-use=",
 						 request->path, " SOURCES");
-			return;
-		}
+		else
+			continue;
+		return;
 	}
 }
 

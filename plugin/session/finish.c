@@ -13,9 +13,13 @@ static void object(struct perf_fdo *fdo, int err)
 
 static int try_usual_formats(struct perf_fdo *fdo, struct job *job)
 {
-	int llvm = session__note_format(fdo, &llvm_format, job__try(job, &llvm_format));
-	int bolt = session__note_format(fdo, &bolt_format, job__try(job, &bolt_format));
+	int llvm, bolt;
 
+	if (job->binary->is_bolted)
+		return session__note_format(fdo, &bolt_format, job__try(job, &bolt_format));
+
+	llvm = session__note_format(fdo, &llvm_format, job__try(job, &llvm_format));
+	bolt = session__note_format(fdo, &bolt_format, job__try(job, &bolt_format));
 	if (llvm == -ENOMEM || bolt == -ENOMEM)
 		return -ENOMEM;
 	if (llvm && bolt)

@@ -251,7 +251,8 @@ static int set_profile_option(struct perf_fdo *fdo, const char *name, const char
 	}
 	if (!strcmp(name, "context")) {
 		if (strcmp(value, "full"))
-			return diag__fail(&fdo->diag, EINVAL, "--context takes no value but 'full'");
+			return diag__fail(&fdo->diag, EINVAL,
+					  "--context takes no value but 'full'");
 		options->context = options->full_contexts = true;
 		return 0;
 	}

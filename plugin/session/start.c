@@ -128,7 +128,8 @@ static int check_llvm_options(struct perf_fdo *fdo)
 {
 	const struct profile_options *options = &fdo->profile_options;
 
-	if (wants_format(fdo, &llvm_format) || (session__counts(fdo) && session__tries_formats(fdo)))
+	if (wants_format(fdo, &llvm_format) ||
+	    (session__counts(fdo) && session__tries_formats(fdo)))
 		return 0;
 	if (options->compress || options->md5_names || options->symbol_list)
 		return diag__fail(&fdo->diag, EINVAL,
