@@ -50,6 +50,8 @@ struct debuginfo {
 	extent_map with_lines; /* only if there are such units; its owner means nothing */
 
 	bool found_any;
+	u64 noted_until; /* misses below this address have been counted */
+	bool has_reported;
 	u64 nr_lost; /* executed instructions in bad units */
 	char first_loss[MAX_REASON + 64];
 	int error;
@@ -252,6 +254,9 @@ void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_execu
 {
 	struct unit *unit = extent_map__find(&debuginfo->map, address);
 
+	if (address < debuginfo->noted_until)
+		return;
+	debuginfo->noted_until = address + 1;
 	if (unit ? unit->state != UNIT_BAD : !extent_map__find(&debuginfo->with_lines, address)) {
 		diag__note(debuginfo->image->diag, FINDING_NO_DWARF, nr_executed);
 		return;
@@ -450,7 +455,7 @@ static int fail_to_read(const struct image *file, const char *why, struct diag *
 			  file->path, why);
 }
 
-int debuginfo__report(const struct debuginfo *debuginfo)
+int debuginfo__report(struct debuginfo *debuginfo)
 {
 	const struct image *source = image__dwarf_source(debuginfo->image);
 	struct diag *diag = debuginfo->image->diag;
@@ -463,7 +468,10 @@ int debuginfo__report(const struct debuginfo *debuginfo)
 		return 0;
 	if (!debuginfo->found_any)
 		return fail_to_read(source, debuginfo->first_loss, diag);
+	if (debuginfo->has_reported)
+		return 0;
 
+	debuginfo->has_reported = true;
 	/* This counts one of them. */
 	diag__note_at(diag, FINDING_BAD_DWARF, "%s, %s", source->path, debuginfo->first_loss);
 	diag__note(diag, FINDING_BAD_DWARF, debuginfo->nr_lost - 1);

@@ -23,7 +23,10 @@ struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address
 /* Whether a function has been asked for in the unit that holds @address. */
 bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address);
 
-/* Counts executed instructions at an @address that has no function, as bad-dwarf or no-dwarf. */
+/*
+ * Counts executed instructions at an @address that has no function, as bad-dwarf or no-dwarf.
+ * Addresses must rise: that is how a second profile's walk is kept from counting them again.
+ */
 void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_executed);
 
 /*
@@ -37,6 +40,6 @@ int debuginfo__visit_units(struct debuginfo *debuginfo, int (*visit)(void *ctx, 
 			   void *ctx);
 
 /* Lookups keep their failures to themselves until this turns them into findings or an error. */
-int debuginfo__report(const struct debuginfo *debuginfo);
+int debuginfo__report(struct debuginfo *debuginfo);
 
 #endif

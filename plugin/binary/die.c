@@ -43,6 +43,21 @@ u32 die_number(Dwarf_Attribute *attr)
 	return attr && !dwarf_formudata(attr, &value) ? value : 0;
 }
 
+/* dwarf_decl_file() takes the number to be of @die's own unit, which is wrong after LTO. */
+const char *die_decl_file(Dwarf_Die *die)
+{
+	Dwarf_Attribute attr;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attr), &number) ||
+	    !dwarf_cu_die(attr.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
 /* Before DWARF 5 every range is relative to the base; since then its first byte tells. */
 static bool first_range_is_relative(Dwarf_Die *die, struct cursor lists)
 {
@@ -119,7 +134,7 @@ static struct name *origins__intern(struct origins *origins, const char *str)
 
 static bool origin__is(const void *origin, const void *entry)
 {
-	return ((const struct origin *)origin)->entry == entry;
+	return ((const struct origin *)origin)->die.addr == entry;
 }
 
 const struct origin *origins__of(struct origins *origins, Dwarf_Die *die)
@@ -136,7 +151,7 @@ const struct origin *origins__of(struct origins *origins, Dwarf_Die *die)
 	origin = arena__alloc(&origins->arena, sizeof(*origin));
 	if (!origin)
 		return NULL;
-	origin->entry = die->addr;
+	origin->die = *die;
 	origin->name = origins__intern(origins, die_name(die));
 	origin->decl_line = die_number(dwarf_attr_integrate(die, DW_AT_decl_line, &attr));
 	*slot = origin->name ? origin : NULL;

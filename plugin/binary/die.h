@@ -27,6 +27,9 @@ int die_walk__next(struct die_walk *walk, bool descend);
 /* 0 if it is absent. */
 u32 die_number(Dwarf_Attribute *attr);
 
+/* The path of the source that declares @die, or NULL. */
+const char *die_decl_file(Dwarf_Die *die);
+
 /* What the address ranges in a split unit count from, which libdw cannot know. Zero for others. */
 struct range_base {
 	Dwarf_Addr address;
@@ -52,7 +55,7 @@ struct name {
 
 /* What all copies of a function, inlined or not, have in common. */
 struct origin {
-	const void *entry;
+	Dwarf_Die die;
 	struct name *name; /* the linkage name, else the plain one, else "" */
 	u32 decl_line;
 };

@@ -39,7 +39,7 @@ static double fit__named_share(const struct fit *fit)
 
 static const char *fit__basis(const struct fit *fit)
 {
-	if (fit->profile.kind != SITES_LLVM)
+	if (!weights__has_lines(&fit->profile))
 		return fit->profile.kind == SITES_ADDRESSES ? "addresses" : "offsets";
 	return fit->inventory.shows_inlined ? "dwarf" : "symbols";
 }
@@ -49,12 +49,12 @@ static void write_verdict(const struct fit *fit, FILE *out)
 	fprintf(out, INDENT "%s of it ", share_text(fit__share(fit)).str);
 	if (fit->profile.kind == SITES_ADDRESSES)
 		fputs("has addresses that fit the code\n", out);
-	else if (fit->profile.kind != SITES_LLVM)
+	else if (!weights__has_lines(&fit->profile))
 		fprintf(out, "fits the code; %s is in functions that the binary has\n",
 			share_text(fit__named_share(fit)).str);
 	else
 		fputs("is in functions that the binary has\n", out);
-	if (fit->profile.kind == SITES_LLVM && !fit->inventory.shows_inlined)
+	if (weights__has_lines(&fit->profile) && !fit->inventory.shows_inlined)
 		fputs(INDENT "without all DWARF, a function that is only inlined cannot be seen\n",
 		      out);
 }

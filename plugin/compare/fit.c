@@ -142,7 +142,7 @@ static int fit__judge(struct fit *fit, struct code *code)
 		return -ENOMEM;
 	vec_for_each(function, &profile->functions)
 		f.fates[(*function)->index].holding = inventory__find(&fit->inventory, *function);
-	err = profile->kind == SITES_LLVM ? fitting__judge_lines(&f) : fitting__judge_transfers(&f);
+	err = weights__has_lines(profile) ? fitting__judge_lines(&f) : fitting__judge_transfers(&f);
 	err = err ?: fitting__list_misfits(&f);
 	free(f.fates);
 	return err;

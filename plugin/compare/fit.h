@@ -2,7 +2,7 @@
 /*
  * How much of an old profile still applies to a new build, and why the rest does not.
  *
- * For LLVM it goes by names alone, and cannot tell that lines have moved inside a function.
+ * For LLVM and GCC it goes by names alone, and cannot tell that lines have moved in a function.
  * For BOLT it also checks offsets against the code.
  */
 #ifndef PERF_FDO_COMPARE_FIT_H

@@ -6,6 +6,7 @@
 #include "compare/dwarf-names.h"
 #include "compare/inventory.h"
 #include "profile/bolt-names.h"
+#include "profile/gcc-names.h"
 #include "profile/llvm-extbinary.h"
 
 #define SHORTEST_STUB 8
@@ -33,6 +34,8 @@ static size_t source_name_len(const struct inventory *inventory, const char *nam
 	const char *found = inventory->profile->ignores_unique ? strstr(name, UNIQUE_SUFFIX) : NULL;
 	size_t len = found ? (size_t)(found - name) : strlen(name);
 
+	if (inventory->profile->kind == SITES_GCC)
+		return gcc_stem_len(name, inventory->profile->gcov_version);
 	for (const char *const *suffix = clone_suffixes; *suffix; suffix++) {
 		found = strstr(name, *suffix);
 		if (found)
@@ -86,10 +89,19 @@ static int inventory__add_source(struct inventory *inventory, const char *name, 
 
 static int inventory__add_inlined(void *inventory, const char *name)
 {
-	return inventory__add_source(inventory, name, 0);
+	char *resolved = strdup(name);
+	int err;
+
+	if (!resolved)
+		return -ENOMEM;
+	if (((struct inventory *)inventory)->profile->kind == SITES_GCC)
+		gcc_resolve_unified(resolved);
+	err = inventory__add_source(inventory, resolved, 0);
+	free(resolved);
+	return err;
 }
 
-static int inventory__list_for_llvm(struct inventory *inventory, struct analysis *analysis)
+static int inventory__list_for_compiler(struct inventory *inventory, struct analysis *analysis)
 {
 	bool is_partial = false;
 	int err = 0;
@@ -211,7 +223,7 @@ static int inventory__list_for_bolt(struct inventory *inventory, struct code *co
 	return err;
 }
 
-/* To clang, all copies are one function, so any will do. */
+/* To a compiler, all copies are one function, so any will do. */
 static void holding__merge_copy(void *into, const void *from)
 {
 	struct holding *holding = into;
@@ -231,24 +243,24 @@ int inventory__init(struct inventory *inventory, const struct weights *profile,
 		    struct analysis *analysis)
 {
 	const struct image *image = analysis->image;
-	bool is_llvm = profile->kind == SITES_LLVM;
+	bool has_lines = weights__has_lines(profile);
 	int err;
 
 	*inventory = (struct inventory){ profile };
 	if (profile->kind == SITES_ADDRESSES)
 		return 0;
 	if (!image__find_section_by_type(image->symbol_file ?: image, SHT_SYMTAB) &&
-	    (!is_llvm || !image__has_found_dwarf(image)))
+	    (!has_lines || !image__has_found_dwarf(image)))
 		return diag__fail(image->diag, EUNUSABLE,
 				  "%s is stripped, so the names in %s cannot be looked up; "
 				  "name the unstripped binary with -x",
 				  image->path, profile->path);
 
-	err = is_llvm ? inventory__list_for_llvm(inventory, analysis) :
+	err = has_lines ? inventory__list_for_compiler(inventory, analysis) :
 			inventory__list_for_bolt(inventory, analysis->code);
 	vec__sort(&inventory->list, holding__cmp);
 	vec__fold(&inventory->list, holding__cmp_id,
-		  is_llvm ? holding__merge_copy : holding__merge_rival);
+		  has_lines ? holding__merge_copy : holding__merge_rival);
 	return err;
 }
 
@@ -271,7 +283,7 @@ const struct holding *inventory__find(const struct inventory *inventory,
 	const struct holding *holding = inventory__find_id(inventory, function->id);
 	size_t len;
 
-	if (holding || inventory->profile->kind == SITES_LLVM)
+	if (holding || weights__has_lines(inventory->profile))
 		return holding;
 	len = stable_len(function->name);
 	return len ? inventory__find_id(inventory, function_id(function->name, len)) : NULL;

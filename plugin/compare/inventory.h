@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The functions of a binary, under the names by which clang or BOLT looks for them in a profile.
- * A zeroed inventory is empty.
+ * The functions of a binary, under the names by which clang, GCC or BOLT looks for them in a
+ * profile. A zeroed inventory is empty.
  */
 #ifndef PERF_FDO_COMPARE_INVENTORY_H
 #define PERF_FDO_COMPARE_INVENTORY_H
@@ -38,7 +38,7 @@ void inventory__exit(struct inventory *inventory);
 const struct holding *inventory__find(const struct inventory *inventory,
 				      const struct profiled *function);
 
-/* For LLVM profiles: the same for the name of a symbol or a DWARF function. */
+/* For profiles of lines: the same for the name of a symbol or a DWARF function. */
 const struct holding *inventory__find_source(const struct inventory *inventory, const char *name);
 
 #endif

@@ -10,7 +10,7 @@
 typedef vec(u8) file_bytes;
 
 static const struct profile_reader *const readers[] = {
-	&llvm_extbinary_reader, &llvm_binary_reader, &fdata_reader,
+	&llvm_extbinary_reader, &llvm_binary_reader, &gcov_reader, &fdata_reader,
 	&preagg_reader,		&llvm_text_reader,
 };
 
@@ -41,7 +41,7 @@ static const char *describe_stranger(struct cursor start)
 	}
 	if (is_perf_magic(cursor__u64(&start)))
 		return "a perf recording; make a profile of it with perf fdo convert";
-	return "not an LLVM sample profile or a BOLT profile";
+	return "not a sample profile for LLVM, GCC or BOLT";
 }
 
 static const struct profile_reader *find_reader(struct cursor start)

@@ -34,7 +34,7 @@ struct profile_reader {
 };
 
 extern const struct profile_reader llvm_extbinary_reader, llvm_binary_reader, llvm_text_reader,
-	fdata_reader, preagg_reader;
+	gcov_reader, fdata_reader, preagg_reader;
 
 /*
  * Reads and finishes a profile, which has some weight. A @path of "-" is standard input, and

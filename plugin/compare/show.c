@@ -110,6 +110,7 @@ const char *site_kind__describe(enum site_kind kind)
 {
 	static const char *const descriptions[] = {
 		[SITES_LLVM] = "an LLVM profile",
+		[SITES_GCC] = "a GCC profile",
 		[SITES_BOLT_BRANCHES] = "a BOLT profile of branches",
 		[SITES_BOLT_SAMPLES] = "a BOLT profile of plain samples (no_lbr)",
 		[SITES_ADDRESSES] = "a pre-aggregated BOLT profile",

@@ -19,6 +19,7 @@
 /* Profiles can be compared only if their sites are of one kind. */
 enum site_kind {
 	SITES_LLVM, /* lines or probes, below inlined calls */
+	SITES_GCC, /* lines too, but with other names and discriminators */
 	SITES_BOLT_BRANCHES,
 	SITES_BOLT_SAMPLES,
 	SITES_ADDRESSES, /* there are no names, and each address stands in for a function */
@@ -64,6 +65,7 @@ struct weights {
 	const char *path; /* for messages; not owned */
 	const char *format;
 	enum site_kind kind;
+	int gcov_version;
 	bool has_hashes, has_contexts, has_probes;
 	bool is_translated; /* by BOLT, from its output back to its input */
 	bool ignores_unique; /* clang will drop unique suffixes before it looks names up */
@@ -100,6 +102,11 @@ void weights__exit(struct weights *weights);
 
 /* Whether a finished profile mentions the function. */
 bool weights__mentions(const struct weights *weights, u64 id);
+
+static inline bool weights__has_lines(const struct weights *weights)
+{
+	return weights->kind == SITES_LLVM || weights->kind == SITES_GCC;
+}
 
 /* The record to which a transfer's weight belongs: its source, unless that is outside. */
 static inline const struct instance *transfer__owner(const struct transfer *transfer)
