@@ -31,15 +31,19 @@ struct arch {
 	/* Decodes the start of @bytes, which are not empty. The caller sets ->offset. */
 	void (*decode)(struct insn *insn, struct cursor bytes, u64 address);
 	u32 relative_reloc, ifunc_reloc;
+	u32 plt_header_size; /* 0 if it is that of a stub */
+	bool has_mapping_symbols; /* $x and $d, which start code and data */
 };
 
-extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64, arch_aarch64;
 
 static inline const struct arch *arch__of(const GElf_Ehdr *ehdr)
 {
-	if (ehdr->e_machine == EM_X86_64 && ehdr->e_ident[EI_DATA] == ELFDATA2LSB)
-		return &arch_x86_64;
-	return NULL;
+	if (ehdr->e_ident[EI_DATA] != ELFDATA2LSB)
+		return NULL;
+	if (ehdr->e_machine == EM_AARCH64 && ehdr->e_ident[EI_CLASS] == ELFCLASS64)
+		return &arch_aarch64;
+	return ehdr->e_machine == EM_X86_64 ? &arch_x86_64 : NULL;
 }
 
 static inline bool insn__is_branch(const struct insn *insn)

@@ -7,6 +7,7 @@
 
 bool section__is_plt(const struct section *section);
 u64 plt__stub_size(struct code *code, const struct section *plt);
+u64 plt__stub_start(struct code *code, const struct section *plt, u64 address);
 
 /* The function that the stub at @start jumps to, or NULL. */
 const struct import *plt__stub_import(struct code *code, const struct relocs *relocs, u64 start,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/table.h"
+#include "binary/arch.h"
 #include "binary/symbols.h"
 
 static int symbol__cmp(const void *left, const void *right)
@@ -59,6 +60,52 @@ static bool names_a_place(const GElf_Sym *sym)
 		type != STT_FILE && type != STT_TLS;
 }
 
+static bool is_mapping_symbol(const char *name, const struct image *image)
+{
+	const struct arch *arch = name[0] == '$' ? arch__of(&image->ehdr) : NULL;
+
+	return arch && arch->has_mapping_symbols && (name[1] == 'x' || name[1] == 'd') &&
+		(!name[2] || name[2] == '.');
+}
+
+/* Of two at one address, code wins. */
+static int data_edge__cmp(const void *left, const void *right)
+{
+	const struct data_edge *a = left, *b = right;
+
+	return cmp(a->address, b->address) ?: cmp(b->starts_data, a->starts_data);
+}
+
+/* Those of debug sections hold offsets, which may look like addresses of code. */
+static int symbols__add_mapping(struct symbols *symbols, Elf *elf, const GElf_Sym *sym,
+				bool starts_data)
+{
+	GElf_Shdr shdr;
+
+	if (!gelf_getshdr(elf_getscn(elf, sym->st_shndx), &shdr) ||
+	    !(shdr.sh_flags & SHF_EXECINSTR))
+		return 0;
+	/* A PLT may follow without a mapping symbol of its own. */
+	if (starts_data && vec__push(&symbols->data_edges, shdr.sh_addr + shdr.sh_size, false))
+		return -ENOMEM;
+	return vec__push(&symbols->data_edges, sym->st_value, starts_data);
+}
+
+/* Only changes are kept, so that code without data needs no search. */
+static void symbols__settle_data(struct symbols *symbols)
+{
+	bool in_data = false;
+	size_t kept = 0;
+
+	vec__sort(&symbols->data_edges, data_edge__cmp);
+	vec_for_each(edge, &symbols->data_edges) {
+		if (edge->starts_data != in_data)
+			symbols->data_edges.at[kept++] = *edge;
+		in_data = edge->starts_data;
+	}
+	symbols->data_edges.nr = kept;
+}
+
 int symbols__load(struct symbols *symbols, const struct image *image)
 {
 	const struct image *source = image->symbol_file ?: image;
@@ -76,6 +123,11 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 
 		if (!name || !*name || !names_a_place(&sym))
 			continue;
+		if (is_mapping_symbol(name, image)) {
+			if (symbols__add_mapping(symbols, source->elf, &sym, name[1] == 'd'))
+				return -ENOMEM;
+			continue;
+		}
 		if (vec__push(&symbols->list, .address = sym.st_value, .size = sym.st_size,
 			      .name = name, .index = i,
 			      .is_local = GELF_ST_BIND(sym.st_info) == STB_LOCAL,
@@ -85,6 +137,7 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 				      image__is_code(image, sym.st_value)))
 			return -ENOMEM;
 	}
+	symbols__settle_data(symbols);
 	vec__sort(&symbols->list, symbol__cmp);
 	return symbols__link_kin(symbols);
 }
@@ -92,6 +145,7 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 void symbols__exit(struct symbols *symbols)
 {
 	vec__free(&symbols->list);
+	vec__free(&symbols->data_edges);
 }
 
 const struct symbol *symbols__at(const struct symbols *symbols, u64 address)

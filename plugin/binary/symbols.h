@@ -20,8 +20,15 @@ struct symbol {
 	const struct symbol *first_kin, *next_kin;
 };
 
+/* Where data among the code starts or ends, by a mapping symbol. Those are not in the list. */
+struct data_edge {
+	u64 address;
+	bool starts_data;
+};
+
 struct symbols {
 	vec(struct symbol) list; /* by address; then functions first, in table order */
+	vec(struct data_edge) data_edges; /* by address */
 };
 
 int symbols__load(struct symbols *symbols, const struct image *image);
@@ -33,6 +40,14 @@ const struct symbol *symbols__next_alias(const struct symbols *symbols,
 					 const struct symbol *symbol);
 
 const struct symbol *symbols__find(const struct symbols *symbols, const char *name);
+
+/* Whether @address lies in a literal pool or a table, though its section is code. */
+static inline bool symbols__mark_as_data(const struct symbols *symbols, u64 address)
+{
+	const struct data_edge *edge = vec__floor(&symbols->data_edges, address, address);
+
+	return edge && edge->starts_data;
+}
 
 /* The length of the name of the function that a split-off part like f.cold belongs to. */
 size_t symbol__parent_len(const struct symbol *symbol);
