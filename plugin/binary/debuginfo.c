@@ -250,6 +250,13 @@ struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address
 	return function;
 }
 
+struct function *debuginfo__peek(struct debuginfo *debuginfo, u64 address)
+{
+	struct unit *unit = extent_map__find(&debuginfo->map, address);
+
+	return unit ? debuginfo__find(debuginfo, unit, address) : NULL;
+}
+
 void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_executed)
 {
 	struct unit *unit = extent_map__find(&debuginfo->map, address);

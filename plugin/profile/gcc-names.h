@@ -17,6 +17,7 @@ struct gcc_name {
 	const char *stem; /* ->name has a suffix besides, if an earlier one has the same stem */
 	const char *file; /* without its folder; NULL if it is unknown or the version has none */
 	const struct symbol *symbol; /* of a copy that ran, or NULL */
+	bool is_split; /* for the user of the names */
 	struct gcc_name *next_namesake;
 };
 

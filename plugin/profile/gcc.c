@@ -6,6 +6,11 @@
 struct stand_in {
 	struct llvm_function *record; /* NULL until it is needed */
 	u64 copy; /* a hash of the copies that its calls lie in */
+
+	/* For the inlined start of a function that was split. */
+	struct llvm_line *call; /* in its caller; NULL for all other scopes */
+	u32 first_line;
+	u64 nr_calls; /* the count of that line */
 };
 
 /* How often one copy of a line ran. */
@@ -18,7 +23,8 @@ struct tally {
 struct entrance {
 	u64 address;
 	struct llvm_function *record;
-	bool is_part; /* f.part.0, the rest of f after its first tests */
+	bool is_part;
+	u64 nr_part_calls;
 };
 
 struct builder {
@@ -43,7 +49,20 @@ static struct llvm_site builder__site(const struct builder *b, u32 scope, u32 li
 	};
 }
 
-static const struct stand_in *builder__stand_in(struct builder *b, u32 index)
+static struct llvm_function *builder__record(struct builder *b, struct llvm_function *caller,
+					     struct llvm_site site, struct gcc_name *name)
+{
+	struct llvm_tree *tree = &b->profile->tree;
+
+	return name ? llvm_tree__function(tree, caller ?: &tree->root, site, &name->name) : NULL;
+}
+
+/*
+ * GCC splits f into its first tests and f.part.0, and inlines either. It reads the profile before
+ * that, so the two are put together again: a part within f is f, and tests that call a part which
+ * ran count as a call of f.
+ */
+static struct stand_in *builder__stand_in(struct builder *b, u32 index)
 {
 	const struct scope *scope = &b->function->scopes.at[index];
 	struct stand_in *stand_in = &b->stand_ins.at[index];
@@ -61,13 +80,18 @@ static const struct stand_in *builder__stand_in(struct builder *b, u32 index)
 	discriminator = gcc_discriminator__unpack(scope->call_discriminator, b->producer);
 	site = builder__site(b, scope->caller, scope->call_line, discriminator);
 
-	/* f.part.0 inlined back into f. When GCC reads the profile, it has not yet split f. */
 	if (&name->name == caller->record->item.name && (!site.offset || !scope->call_line)) {
-		*stand_in = *caller;
-		return stand_in;
+		*stand_in = (struct stand_in){ caller->record, caller->copy };
+	} else if (name->is_split) {
+		stand_in->call = llvm_tree__line(&b->profile->tree, caller->record, site);
+		stand_in->copy = hash_word(caller->copy + 1, (u64)index << 32);
+		stand_in->first_line = UINT32_MAX;
+		if (stand_in->call)
+			stand_in->record = builder__record(b, NULL, (struct llvm_site){}, name);
+	} else {
+		stand_in->copy = hash_word(caller->copy + 1, discriminator.copy);
+		stand_in->record = builder__record(b, caller->record, site, name);
 	}
-	stand_in->copy = hash_word(caller->copy + 1, discriminator.copy);
-	stand_in->record = llvm_tree__function(&b->profile->tree, caller->record, site, &name->name);
 	return stand_in->record ? stand_in : NULL;
 }
 
@@ -82,25 +106,11 @@ static int builder__begin_tally(struct builder *b, const struct insn_walk *walk,
 		      -ENOMEM;
 }
 
-static const struct entrance *builder__entrance(const struct builder *b, u64 address)
+static struct entrance *builder__entrance(const struct builder *b, u64 address)
 {
-	const struct entrance *entrance = vec__floor(&b->entrances, address, address);
+	struct entrance *entrance = vec__floor(&b->entrances, address, address);
 
 	return entrance && entrance->address == address ? entrance : NULL;
-}
-
-static bool insn__is_call(const struct insn *insn)
-{
-	return insn->kind == INSN_CALL || insn->kind == INSN_INDIRECT_CALL;
-}
-
-/* Whether a branch of the function in hand to an entrance only goes on with the same call. */
-static bool builder__stays_within(const struct builder *b, const struct insn *insn,
-				  const struct entrance *entrance)
-{
-	if (entrance->is_part)
-		return entrance->record == b->stand_ins.at->record;
-	return !insn__is_call(insn) && entrance->address == b->function->pieces.at->start;
 }
 
 /*
@@ -118,14 +128,14 @@ static int builder__add_calls(struct builder *b, const struct insn_walk *walk)
 		const struct entrance *entrance = builder__entrance(b, traces->at[i].to);
 		struct llvm_item *call;
 
-		if (!entrance)
+		if (!entrance || entrance->is_part)
 			continue;
-		if (builder__stays_within(b, insn, entrance)) {
+		/* A loop that starts at the function's entry. */
+		if (insn__is_direct_jump(insn) && entrance->address == b->function->pieces.at->start) {
 			entrance->record->head -= traces->at[i].count;
 			continue;
 		}
-		if (entrance->is_part ||
-		    (insn__is_direct(insn) && b->reader < GCC_READS_DISCRIMINATORS))
+		if (insn__is_direct(insn) && b->reader < GCC_READS_DISCRIMINATORS)
 			continue;
 		call = llvm_tree__call(&b->profile->tree, vec__last(&b->tallies)->line,
 				       entrance->record->item.name);
@@ -134,6 +144,15 @@ static int builder__add_calls(struct builder *b, const struct insn_walk *walk)
 		call->count += traces->at[i].count;
 	}
 	return 0;
+}
+
+static void stand_in__see(struct stand_in *stand_in, u32 line, u64 count)
+{
+	if (line < stand_in->first_line)
+		stand_in->nr_calls = 0;
+	stand_in->first_line = min(stand_in->first_line, line);
+	if (line == stand_in->first_line)
+		stand_in->nr_calls = max(stand_in->nr_calls, count);
 }
 
 static int builder__add_insn(struct builder *b, const struct insn_walk *walk)
@@ -146,6 +165,7 @@ static int builder__add_insn(struct builder *b, const struct insn_walk *walk)
 		return -ENOMEM;
 	tally = vec__last(&b->tallies);
 	tally->count = max(tally->count, walk->count * discriminator.laps);
+	stand_in__see(&b->stand_ins.at[walk->scope], walk->source.line, walk->count);
 	return insn__is_branch(walk->place.insn) ? builder__add_calls(b, walk) : 0;
 }
 
@@ -163,13 +183,19 @@ static void tally__merge(void *into, const void *from)
 	tally->count = max(tally->count, ((const struct tally *)from)->count);
 }
 
-static struct llvm_function *builder__record_of(struct builder *b, const struct function *function)
+static int builder__add_split_calls(struct builder *b)
 {
-	struct gcc_name *name = gcc_names__of_function(&b->profile->names, function);
-	struct llvm_tree *tree = &b->profile->tree;
+	for (size_t i = 1; i < b->function->scopes.nr; i++) {
+		const struct stand_in *callee = &b->stand_ins.at[i];
+		const struct stand_in *caller = &b->stand_ins.at[b->function->scopes.at[i].caller];
 
-	return name ? llvm_tree__function(tree, &tree->root, (struct llvm_site){}, &name->name) :
-		      NULL;
+		if (!callee->call)
+			continue;
+		callee->record->head += callee->nr_calls;
+		if (vec__push(&b->tallies, callee->call, hash_word(caller->copy, 0), callee->nr_calls))
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 /* A copy of a line counts as its busiest instruction, and the copies add up, as do clones. */
@@ -183,14 +209,14 @@ static int builder__add_function(struct builder *b, const struct function *funct
 	if (vec__reserve(&b->stand_ins, function->scopes.nr))
 		return -ENOMEM;
 	memset(b->stand_ins.at, 0, function->scopes.nr * sizeof(struct stand_in));
-	b->stand_ins.at->record = builder__record_of(b, function);
-	if (!b->stand_ins.at->record)
-		return -ENOMEM;
+	b->stand_ins.at->record = builder__entrance(b, function->pieces.at->start)->record;
 
 	while (insn_walk__next(&walk)) {
 		if (walk.source.line && builder__add_insn(b, &walk))
 			return -ENOMEM;
 	}
+	if (builder__add_split_calls(b))
+		return -ENOMEM;
 	vec__sort(&b->tallies, tally__cmp);
 	vec__fold(&b->tallies, tally__cmp, tally__merge);
 	vec_for_each(tally, &b->tallies)
@@ -202,11 +228,14 @@ static int builder__add_entrance(struct builder *b, const struct function *funct
 {
 	u64 address = function->pieces.at->start;
 	const struct symbol *symbol = symbols__at(b->profile->names.symbols, address);
-	struct llvm_function *record = builder__record_of(b, function);
+	struct gcc_name *name = gcc_names__of_function(&b->profile->names, function);
+	struct llvm_function *record = builder__record(b, NULL, (struct llvm_site){}, name);
+	bool is_part = symbol && strstr(symbol->name, ".part.");
 
-	return record ? vec__push(&b->entrances, address, record,
-				  symbol && strstr(symbol->name, ".part.")) :
-			-ENOMEM;
+	if (!record)
+		return -ENOMEM;
+	name->is_split |= is_part;
+	return vec__push(&b->entrances, address, record, is_part);
 }
 
 /* Static functions of one name share a record, unless their files' names tell them apart. */
@@ -237,18 +266,43 @@ static int builder__fill(struct builder *b, const hot_functions *functions)
 			return -ENOMEM;
 	}
 	vec_for_each(trace, &b->checked->traces) {
-		const struct entrance *entrance = builder__entrance(b, trace->to);
+		struct entrance *entrance = builder__entrance(b, trace->to);
 
 		if (entrance && trace->has_branch)
-			entrance->record->head += trace->count;
+			*(entrance->is_part ? &entrance->nr_part_calls : &entrance->record->head) +=
+				trace->count;
 	}
 	vec_for_each(hot, functions) {
 		if (builder__add_function(b, hot->function))
 			return -ENOMEM;
 	}
+	/* The tests before a part may have been optimised away. */
+	vec_for_each(entrance, &b->entrances)
+		entrance->record->head = max(entrance->record->head, entrance->nr_part_calls);
 	builder__note_namesakes(b);
 	llvm_tree__finish(&b->profile->tree);
 	return b->checked->code->error;
+}
+
+/* GCC would give one that is not in the profile the counts of its namesake in another file. */
+static int add_cold_namesakes(hot_functions *functions, const struct symbols *symbols,
+			      struct debuginfo *debuginfo)
+{
+	for (size_t i = 0, nr_hot = functions->nr; i < nr_hot; i++) {
+		const struct symbol *symbol =
+			symbols__at(symbols, functions->at[i].function->pieces.at->start);
+
+		for (const struct symbol *kin = symbol ? symbol->first_kin : NULL; kin;
+		     kin = kin->next_kin) {
+			struct function *function = debuginfo__peek(debuginfo, kin->address);
+
+			if (function && function->lines != functions->at[i].function->lines &&
+			    vec__push(functions, function))
+				return -ENOMEM;
+		}
+	}
+	hot_functions__settle(functions);
+	return 0;
 }
 
 static int builder__choose_reader(struct builder *b, const hot_functions *functions, int version)
@@ -275,6 +329,9 @@ int gcc_profile__init(struct gcc_profile *profile, struct profile_source *source
 	err = analysis__need_debuginfo(source->analysis);
 	err = err ?: hot_functions__find(&functions, b.checked, source->analysis->debuginfo);
 	err = err ?: builder__choose_reader(&b, &functions, source->options->gcov_version);
+	if (!err && b.reader >= GCC_READS_FILES)
+		err = add_cold_namesakes(&functions, profile->names.symbols,
+					 source->analysis->debuginfo);
 	err = err ?: builder__fill(&b, &functions);
 	vec__free(&functions);
 	vec__free(&b.entrances);

@@ -5,6 +5,7 @@
 
 #include "binary/arch.h"
 #include "binary/lines.h"
+#include "profile/gcc-names.h"
 #include "profile/llvm-discriminator.h"
 
 #define BYTES(text) text, sizeof(text) - 1
@@ -41,6 +42,69 @@ TEST(x86_instructions)
 		EXPECT_EQ(cases[i].size, insn.size);
 		EXPECT_EQ(cases[i].target, insn.target);
 	}
+}
+
+TEST(aarch64_instructions)
+{
+	static const struct {
+		u32 words[3];
+		enum insn_kind kind;
+		u64 target;
+	} cases[] = {
+		{ { 0x17fffffc }, INSN_JUMP, 0x10000 }, /* b */
+		{ { 0x94040000 }, INSN_CALL, 0x110010 }, /* bl */
+		{ { 0x54ffffe1 }, INSN_COND_JUMP, 0x1000c }, /* b.ne */
+		{ { 0x54000050 }, INSN_COND_JUMP, 0x10018 }, /* bc.eq */
+		{ { 0x35fc0003 }, INSN_COND_JUMP, 0x8010 }, /* cbnz */
+		{ { 0xb647ff01 }, INSN_COND_JUMP, 0xfff0 }, /* tbz */
+		{ { 0xf501bfc1 }, INSN_COND_JUMP, 0x10008 }, /* cbgt */
+		{ { 0x74c2c061 }, INSN_COND_JUMP, 0x1001c }, /* cbheq */
+		{ { 0xd61f0220 }, INSN_INDIRECT_JUMP, 0 }, /* br */
+		{ { 0xd71f0822 }, INSN_INDIRECT_JUMP, 0 }, /* braa */
+		{ { 0xd63f0100 }, INSN_INDIRECT_CALL, 0 }, /* blr */
+		{ { 0xd63f0d1f }, INSN_INDIRECT_CALL, 0 }, /* blrabz */
+		{ { 0xd65f03c0 }, INSN_RETURN, 0 }, /* ret */
+		{ { 0xd65f0fff }, INSN_RETURN, 0 }, /* retab */
+		{ { 0x5520003f }, INSN_RETURN, 0 }, /* retabsppc */
+		{ { 0xd69f0bff }, INSN_RETURN, 0 }, /* eretaa */
+		{ { 0xd4000001 }, INSN_SYSCALL, 0 }, /* svc */
+		{ { 0xd4200020 }, INSN_PLAIN, 0 }, /* brk */
+		{ { 0xd503245f }, INSN_PLAIN, 0 }, /* bti */
+		{ { 0xd503233f }, INSN_PLAIN, 0 }, /* paciasp */
+		{ { 0xf8e10040 }, INSN_PLAIN, 0 }, /* ldaddal */
+		{ { 0x30ffffe9 }, INSN_PLAIN, 0x1000d }, /* adr */
+		{ { 0xd0000010, 0xf9400e11 }, INSN_PLAIN, 0x12018 }, /* adrp, ldr */
+		{ { 0xf0ffffe0, 0xd503201f, 0x91001400 }, INSN_PLAIN, 0xf005 }, /* adrp, nop, add */
+	};
+	struct insn insn;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		arch_aarch64.decode(&insn, cursor__over(cases[i].words, sizeof(cases[i].words)),
+				    0x10010);
+		EXPECT_EQ(cases[i].kind, insn.kind);
+		EXPECT_EQ(4, insn.size);
+		EXPECT_EQ(cases[i].target, insn.target);
+	}
+	arch_aarch64.decode(&insn, cursor__over(cases->words, 3), 0x10010);
+	EXPECT_EQ(INSN_INVALID, insn.kind);
+	arch_aarch64.decode(&insn, cursor__over(cases->words, 4), 0x10012);
+	EXPECT_EQ(INSN_INVALID, insn.kind);
+}
+
+TEST(gcc_names)
+{
+	char constructor[] = "_ZN3RC4C4Ei", destructor[] = "_ZN3MD4D4Ev", method[] = "_ZN3RC43runEv";
+
+	gcc_resolve_unified(constructor);
+	gcc_resolve_unified(destructor);
+	gcc_resolve_unified(method);
+	EXPECT_STREQ("_ZN3RC4C2Ei", constructor);
+	EXPECT_STREQ("_ZN3MD4D2Ev", destructor);
+	EXPECT_STREQ("_ZN3RC43runEv", method);
+
+	EXPECT_EQ(1, gcc_stem_len("g.constprop.0.isra.0", GCOV_WITH_FILES));
+	EXPECT_EQ(strlen("f._omp_fn.0"), gcc_stem_len("f._omp_fn.0.cold", GCOV_WITH_FILES));
+	EXPECT_EQ(1, gcc_stem_len("f._omp_fn.0.cold", GCOV_UNPADDED));
 }
 
 TEST(discriminators)
