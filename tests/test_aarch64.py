@@ -59,11 +59,14 @@ class Consumers(test_consumers.Rebuild):
         test_consumers.Bolt.check_no_stale_function(self, build("c_clang_arm"))
         test_consumers.Bolt.check_rebuild(self, build("c_clang_arm"))
 
-    def test_gcc(self):
+
+class Gcc(toolchains.TestCase):
+    def test_gains(self):
         program, profile = build("c_gcc_arm_nopie_pac"), self.tmp / "gcov"
         tools.perf_fdo("convert", "-i", program.recording, "-x", program.binary, "--gcc", profile)
-        self.assertEqual(program.compile(self.tmp / "ours", f"-fauto-profile={profile}").stderr, "")
-        self.assert_gains(program, "gcc", self.tmp / "ours", program.binary)
+        result = program.compile(self.tmp / "ours", f"-fauto-profile={profile}")
+        self.assertEqual(result.stderr, "")
+        self.assert_gains(program, "gcc", self.tmp / "ours")
 
 
 def shares(table):
@@ -71,7 +74,7 @@ def shares(table):
     return type(table)({key: count / total for key, count in table.items()})
 
 
-class Spe(test_consumers.Rebuild):
+class Spe(toolchains.TestCase):
     def convert(self, depth):
         program, recording = build("c_clang_arm"), self.tmp / "spe.data"
         paths = builds.Profiles(self.tmp, f"depth{depth}")
@@ -103,8 +106,8 @@ class Spe(test_consumers.Rebuild):
         by_clang, by_bolt = self.tmp / "clang", self.tmp / "bolt"
         self.assertEqual(program.compile(by_clang, f"-fprofile-sample-use={spe.llvm}").stderr, "")
         self.assertNotRegex(test_consumers.bolt(program, spe.bolt, by_bolt), r"\bstale\b")
-        self.assert_gains(program, "clang, SPE", by_clang, program.binary)
-        self.assert_gains(program, "llvm-bolt, SPE", by_bolt, program.binary)
+        self.assert_gains(program, "clang, SPE", by_clang)
+        self.assert_gains(program, "llvm-bolt, SPE", by_bolt)
 
 
 class LongStubs(tools.TestCase):

@@ -257,7 +257,7 @@ int inventory__init(struct inventory *inventory, const struct weights *profile,
 				  image->path, profile->path);
 
 	err = has_lines ? inventory__list_for_compiler(inventory, analysis) :
-			inventory__list_for_bolt(inventory, analysis->code);
+			  inventory__list_for_bolt(inventory, analysis->code);
 	vec__sort(&inventory->list, holding__cmp);
 	vec__fold(&inventory->list, holding__cmp_id,
 		  has_lines ? holding__merge_copy : holding__merge_rival);

@@ -15,9 +15,9 @@ struct decoder {
 };
 
 /* An overrun gives zeros, which may look like another fault. */
-#define damage(d, fault)                                                                  \
-	diag__fail((d)->reading->diag, EBADMSG, "%s is damaged at offset %#zx: %s",       \
-		   (d)->weights->path, (d)->reading->rest.left - (d)->c.left,             \
+#define damage(d, fault)                                                            \
+	diag__fail((d)->reading->diag, EBADMSG, "%s is damaged at offset %#zx: %s", \
+		   (d)->weights->path, (d)->reading->rest.left - (d)->c.left,       \
 		   (d)->c.overrun ? "it ends within a record" : (fault))
 
 static int check_overrun(struct decoder *d)
@@ -59,8 +59,9 @@ static int take_string(struct decoder *d, const char **str)
 	struct cursor bytes = cursor__slice(&d->c, cursor__u32(&d->c) * unit);
 
 	*str = bytes.left ? cursor__string(&bytes) : "";
-	return bytes.overrun ? damage(d, "a name has no end; if an old create_gcov wrote it, "
-					 "only its version 1 is sound") :
+	return bytes.overrun ? damage(d,
+				      "a name has no end; if an old create_gcov wrote it, "
+				      "only its version 1 is sound") :
 			       0;
 }
 

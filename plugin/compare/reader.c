@@ -10,8 +10,8 @@
 typedef vec(u8) file_bytes;
 
 static const struct profile_reader *const readers[] = {
-	&llvm_extbinary_reader, &llvm_binary_reader, &gcov_reader, &fdata_reader,
-	&preagg_reader,		&llvm_text_reader,
+	&llvm_extbinary_reader, &llvm_binary_reader, &gcov_reader,
+	&fdata_reader,		&preagg_reader,	     &llvm_text_reader,
 };
 
 /* What people are likely to give us by mistake. */
@@ -41,7 +41,7 @@ static const char *describe_stranger(struct cursor start)
 	}
 	if (is_perf_magic(cursor__u64(&start)))
 		return "a perf recording; make a profile of it with perf fdo convert";
-	return "not a sample profile for LLVM, GCC or BOLT";
+	return "not an LLVM, GCC or BOLT profile";
 }
 
 static const struct profile_reader *find_reader(struct cursor start)

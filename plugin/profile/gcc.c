@@ -100,7 +100,8 @@ static int builder__begin_tally(struct builder *b, const struct insn_walk *walk,
 {
 	const struct stand_in *stand_in = builder__stand_in(b, walk->scope);
 	struct llvm_site site = builder__site(b, walk->scope, walk->source.line, discriminator);
-	struct llvm_line *line = stand_in ? llvm_tree__line(&b->profile->tree, stand_in->record, site) : NULL;
+	struct llvm_line *line =
+		stand_in ? llvm_tree__line(&b->profile->tree, stand_in->record, site) : NULL;
 
 	return line ? vec__push(&b->tallies, line, hash_word(stand_in->copy, discriminator.copy)) :
 		      -ENOMEM;
@@ -131,7 +132,8 @@ static int builder__add_calls(struct builder *b, const struct insn_walk *walk)
 		if (!entrance || entrance->is_part)
 			continue;
 		/* A loop that starts at the function's entry. */
-		if (insn__is_direct_jump(insn) && entrance->address == b->function->pieces.at->start) {
+		if (insn__is_direct_jump(insn) &&
+		    entrance->address == b->function->pieces.at->start) {
 			entrance->record->head -= traces->at[i].count;
 			continue;
 		}
@@ -192,7 +194,8 @@ static int builder__add_split_calls(struct builder *b)
 		if (!callee->call)
 			continue;
 		callee->record->head += callee->nr_calls;
-		if (vec__push(&b->tallies, callee->call, hash_word(caller->copy, 0), callee->nr_calls))
+		if (vec__push(&b->tallies, callee->call, hash_word(caller->copy, 0),
+			      callee->nr_calls))
 			return -ENOMEM;
 	}
 	return 0;

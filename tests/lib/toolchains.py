@@ -27,3 +27,14 @@ def of_program(name, compiler, *flags):
     standard = "-std=gnu11" if language == "c" else "-std=c++17"
     return Build(name, compiler, standard, "-O2", "-g", *flags, *sources,
                  arguments=(builds.ROUNDS[language],))
+
+
+class TestCase(tools.TestCase):
+    def assert_gains(self, build, consumer, rebuilt):
+        """Where no peer makes a profile to compare with."""
+        expected, before = build.baseline
+        output, after = tools.taken_branches(rebuilt, *build.arguments)
+        build.report(consumer, f"taken branches {before} -> {after}")
+        self.assertRegex(expected, r"^checksum \w{8}\n$")
+        self.assertEqual(output, expected)
+        self.assertLess(after, before)

@@ -93,7 +93,8 @@ TEST(aarch64_instructions)
 
 TEST(gcc_names)
 {
-	char constructor[] = "_ZN3RC4C4Ei", destructor[] = "_ZN3MD4D4Ev", method[] = "_ZN3RC43runEv";
+	char constructor[] = "_ZN3RC4C4Ei", destructor[] = "_ZN3MD4D4Ev",
+	     method[] = "_ZN3RC43runEv";
 
 	gcc_resolve_unified(constructor);
 	gcc_resolve_unified(destructor);

@@ -8,7 +8,7 @@ __attribute__((noinline)) void hidden(int value)
 {
 	sink = value;
 }
-}
+} // namespace
 
 struct RC4 {
 	__attribute__((noinline)) RC4(int value);
