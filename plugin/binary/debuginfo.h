@@ -23,10 +23,16 @@ struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address
 /* The source file of the unit that holds @address, as the compiler was given it; or NULL. */
 const char *debuginfo__unit_name(struct debuginfo *debuginfo, u64 address);
 
+/* The same, but it does not count as asking. */
+struct function *debuginfo__peek(struct debuginfo *debuginfo, u64 address);
+
 /* Whether a function has been asked for in the unit that holds @address. */
 bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address);
 
-/* Counts executed instructions at an @address that has no function, as bad-dwarf or no-dwarf. */
+/*
+ * Counts executed instructions at an @address that has no function, as bad-dwarf or no-dwarf.
+ * Addresses must rise: that is how a second profile's walk is kept from counting them again.
+ */
 void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_executed);
 
 /*
@@ -40,6 +46,6 @@ int debuginfo__visit_units(struct debuginfo *debuginfo, int (*visit)(void *ctx, 
 			   void *ctx);
 
 /* Lookups keep their failures to themselves until this turns them into findings or an error. */
-int debuginfo__report(const struct debuginfo *debuginfo);
+int debuginfo__report(struct debuginfo *debuginfo);
 
 #endif
