@@ -164,7 +164,9 @@ enum branch_source event__branch_source(const struct event *event, const struct 
 		if (source != SOURCE_UNKNOWN)
 			return source;
 	}
-	return SOURCE_TRACE;
+	/* The trace's own event may have been stripped. Only SPE tells where data came from. */
+	return cpu->is_arm && event->attr.sample_type & PERF_SAMPLE_DATA_SRC ? SOURCE_ARM_SPE :
+									       SOURCE_TRACE;
 }
 
 /* BRS sets no flags, only LBRv2 tells of speculation, and on x86 that leaves Intel. */

@@ -216,7 +216,7 @@ class EmptyProfiles(Failure):
         self.check("debug file", self.tiny.recording(), binary=self.tmp / "debug")
 
     def test_binary_of_another_architecture(self):
-        arm = self.save(patched(self.tiny.path.read_bytes(), 18, struct.pack("<H", 183)), "arm")
+        arm = self.save(patched(self.tiny.path.read_bytes(), 18, struct.pack("<H", 40)), "arm")
         self.check("x86", self.tiny.recording(), binary=arm)
 
     def check_only_some(self, cause, recording, *written, **options):

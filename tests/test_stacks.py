@@ -271,7 +271,7 @@ class NoEdges(OddStack):
     def test_branch_not_taken_is_no_edge(self):
         recording = self.synthesised("arm_spe_0//",
                                      [("skips", "odd", stream.NOT_TAKEN), (0, "work")])
-        self.assert_traces(recording, {(None, "work", "skips"): 1})
+        self.assert_traces(recording, {(None, "skips", "returns"): 1})
 
     def test_trace_doubles_nothing_and_its_predictions_are_made_up(self):
         recording = self.synthesised("cs_etm//", [("calls", "work", MISPREDICTED)] * 2)

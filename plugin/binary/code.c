@@ -102,6 +102,8 @@ static int code__decode(struct code *code, struct routine *routine)
 		struct insn *insn = &insns.at[insns.nr++];
 
 		code->arch->decode(insn, bytes, routine->start + offset);
+		if (symbols__mark_as_data(&code->symbols, routine->start + offset))
+			*insn = (struct insn){ .kind = INSN_INVALID, .size = insn->size };
 		insn->offset = offset;
 		if (insn->kind == INSN_JUMP && code->image->sites &&
 		    is_return_site(code->image, routine->start + offset))

@@ -293,7 +293,8 @@ int image__check_code(const struct image *image)
 		return -EUNUSABLE;
 	if (!arch__of(&image->ehdr))
 		return diag__fail(image->diag, EUNUSABLE,
-				  "%s is not x86-64 code, and no other is supported", image->path);
+				  "%s is not x86-64 or AArch64 code, and no other is supported",
+				  image->path);
 	vec_for_each(section, &image->sections) {
 		if (section->is_code && elf_section_bytes(section->scn).left)
 			return 0;

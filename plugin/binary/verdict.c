@@ -172,6 +172,20 @@ bool judge__sample(const struct judge *judge, u64 *address)
 	return judge__fetch(judge, *address, &(struct insn){});
 }
 
+u64 judge__next_branch(const struct judge *judge, u64 start, bool is_not_taken)
+{
+	struct insn insn;
+
+	if (is_not_taken && (!judge__fetch(judge, start, &insn) || insn.kind != INSN_COND_JUMP))
+		return NOT_CODE;
+	for (u64 at = start + (is_not_taken ? insn.size : 0); judge__fetch(judge, at, &insn);
+	     at += insn.size) {
+		if (insn__is_branch(&insn))
+			return at;
+	}
+	return NOT_CODE;
+}
+
 u64 judge__address(const struct judge *judge, u32 binary, u64 location)
 {
 	u64 address;

@@ -50,6 +50,9 @@ u64 judge__settle(const struct judge *judge, u64 address, int step);
 /* Whether an instruction can start at *@address, which is then settled. */
 bool judge__sample(const struct judge *judge, u64 *address);
 
+/* The first branch from @start on, or after the conditional jump there; else NOT_CODE. */
+u64 judge__next_branch(const struct judge *judge, u64 start, bool is_not_taken);
+
 /* The link address of @location if that is in @binary, whose file @judge has; else OUTSIDE. */
 u64 judge__address(const struct judge *judge, u32 binary, u64 location);
 

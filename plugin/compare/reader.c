@@ -29,10 +29,9 @@ static int refuse_stranger(const char *name, struct cursor start, struct diag *d
 	if (!start.left)
 		return diag__fail(diag, EBADMSG, "%s is empty", name);
 	if (!stranger)
-		return diag__fail(diag, EBADMSG,
-				  "%s is not an LLVM sample profile or a BOLT profile", name);
+		return diag__fail(diag, EBADMSG, "%s is not an LLVM, GCC or BOLT profile", name);
 	return diag__fail(diag, EBADMSG, "%s is %s; %s", name, stranger->what,
-			  stranger->for_profile ?: "name an LLVM sample profile or a BOLT profile");
+			  stranger->for_profile ?: "name an LLVM, GCC or BOLT profile");
 }
 
 /* Stops at the end of the file, or once @bytes holds more than @enough. */

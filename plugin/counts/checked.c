@@ -28,7 +28,8 @@ static int checked__cover(struct checked *checked, const struct checked_trace *t
 	count = checked__count_at(checked, &place);
 
 	while (count && trace->end != OUTSIDE) {
-		count->executed += trace->count;
+		if (place__address(&place) != trace->to || !trace->is_not_taken)
+			count->executed += trace->count;
 		if (place__address(&place) != trace->to)
 			count->fallen_into += trace->count;
 		if (place__address(&place) == trace->end || !code__step(checked->code, &place))

@@ -105,16 +105,6 @@ int counts__add_stack(struct counts *counts, const struct stack *stack)
 	return 0;
 }
 
-int counts__add_sample(struct counts *counts, u64 location)
-{
-	int err = counts__reserve(counts, 1);
-
-	if (!err)
-		counts__findnew(counts, &(struct stack_entry){ BINARY_NONE, location, TRACE_PLAIN })
-			->count++;
-	return err;
-}
-
 static bool counts__has_branches(const struct counts *counts)
 {
 	vec_for_each(trace, &counts->traces) {
@@ -122,6 +112,25 @@ static bool counts__has_branches(const struct counts *counts)
 			return true;
 	}
 	return false;
+}
+
+int counts__add_entry(struct counts *counts, struct stack_entry entry)
+{
+	int err = counts__reserve(counts, 1);
+	struct trace *trace;
+
+	if (err)
+		return err;
+	trace = counts__findnew(counts, &entry);
+	trace->count++;
+	trace->mispredicts += entry.mispredicted;
+	return 0;
+}
+
+int counts__add_sample(struct counts *counts, u64 location)
+{
+	return counts__add_entry(counts,
+				 (struct stack_entry){ BINARY_NONE, location, TRACE_PLAIN });
 }
 
 u64 counts__tally(struct counts *counts, struct binaries *binaries)

@@ -11,7 +11,7 @@
 
 #define MAX_TRACES (64 * MiB)
 
-/* No range ends in both ways. It marks a plain sample, whose address is the target. */
+/* These marks without a location are a plain sample, whose address is the target. */
 #define TRACE_PLAIN (TRACE_ENDS_IN_TRAP | TRACE_ENDS_OPEN)
 
 /* A struct stack_entry, and how often it was seen. */
@@ -32,6 +32,7 @@ struct counts {
 
 int counts__add_stack(struct counts *counts, const struct stack *stack);
 int counts__add_sample(struct counts *counts, u64 location);
+int counts__add_entry(struct counts *counts, struct stack_entry entry);
 void counts__exit(struct counts *counts);
 
 /* Adds to each binary's ->nr_branches, and returns the number of branches with a target. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/kernel/forms.h"
 #include "counts/doubles.h"
+#include "filter/spe.h"
 
 #define POOR_FIT_PERCENT 5
 #define WRONG_BUILD_PERCENT 50
@@ -32,6 +33,7 @@ int checked_trace__cmp(const void *left, const void *right)
 	const struct checked_trace *a = left, *b = right;
 	int order = cmp(a->from, b->from) ?: cmp(a->to, b->to) ?: cmp(a->end, b->end);
 
+	order = order ?: cmp(a->is_not_taken, b->is_not_taken);
 	return order ?: cmp(a->has_branch, b->has_branch) ?: cmp(a->marks, b->marks);
 }
 
@@ -167,6 +169,14 @@ static void sieve__settle(struct sieve *sieve, struct checked_trace *trace)
 		trace->marks = 0;
 }
 
+static void sieve__run_on(struct sieve *sieve, struct checked_trace *trace)
+{
+	trace->is_not_taken = !trace->has_branch && !trace->is_doubtful;
+	trace->end = judge__next_branch(sieve->judge, trace->to, trace->is_not_taken);
+	trace->marks = 0;
+	sieve->needs_sorting = true;
+}
+
 static int sieve__judge(struct sieve *sieve)
 {
 	vec_for_each(trace, sieve->traces) {
@@ -176,6 +186,8 @@ static int sieve__judge(struct sieve *sieve)
 	if (sieve->unfit_branches && sieve__list_landings(sieve))
 		return -ENOMEM;
 	vec_for_each(trace, sieve->traces) {
+		if (trace->end != OUTSIDE && trace->marks == SMALL_MARK(TRACE_RUNS_ON))
+			sieve__run_on(sieve, trace);
 		if (trace->end != OUTSIDE)
 			sieve__judge_range(sieve, trace);
 		if (!trace->has_branch)

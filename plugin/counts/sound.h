@@ -14,6 +14,7 @@ struct checked_trace {
 	u64 end; /* OUTSIDE if there is no range */
 	u64 count, mispredicts;
 	bool has_branch;
+	bool is_not_taken; /* the range only shows that its first instruction fell through */
 
 	/* Only while it is judged. */
 	bool is_doubtful; /* its branch was unfit */

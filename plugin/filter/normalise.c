@@ -57,7 +57,8 @@ static void stack__compact(struct stack *stack, const struct sample *sample,
 		entry.marked_end = BINARY_NONE;
 		entry.mispredicted &= quirks->has_predictions;
 		stack->entries[stack->nr] = entry;
-		stack->details[stack->nr++] = (struct entry_detail){ branch, .index = i };
+		stack->details[stack->nr++] =
+			(struct entry_detail){ branch, .source = entry.from, .index = i };
 	}
 }
 

@@ -22,7 +22,8 @@ static inline struct stack_entry spe__trace(const struct stack *stack)
 		entry = (struct stack_entry){ .to = stack->details->source };
 	else if (stack->details->kind != ENTRY_BRANCH)
 		return entry;
-	entry.marked_end = entry.to | TRACE_RUNS_ON;
+	if (entry.to != BINARY_NONE)
+		entry.marked_end = entry.to | TRACE_RUNS_ON;
 	return entry;
 }
 

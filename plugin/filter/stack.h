@@ -43,6 +43,7 @@ enum entry_kind {
 struct entry_detail {
 	struct branch branch; /* in run-time addresses */
 	u64 end; /* likewise */
+	u64 source; /* a location, even if this is no edge */
 	u16 index; /* in the sample */
 	u8 kind;
 	bool is_bridged; /* a return from an interrupt, whose range has gone to an older entry */

@@ -147,6 +147,7 @@ static int surveyor__finish_event(struct surveyor *surveyor, const struct event 
 	if (state->deepest && !state->is_left_out)
 		survey->period = event->attr.freq ? 0 : event->attr.sample_period;
 	survey->has_raw_trace |= event__trace_source(event, header) != SOURCE_UNKNOWN;
+	survey->has_raw_spe |= event__trace_source(event, header) == SOURCE_ARM_SPE;
 	return event__is_sampled(event) || state->nr_samples ?
 		survey__add_event(survey, &name, state) :
 		0;

@@ -35,7 +35,7 @@ struct survey {
 	vec(struct surveyed_machine) machines;
 	u64 nr_stacks, nr_entries, nr_ranges;
 	u64 period; /* of the last event with stacks; 0 if it had a frequency */
-	bool has_raw_trace;
+	bool has_raw_trace, has_raw_spe;
 };
 
 struct event_state {

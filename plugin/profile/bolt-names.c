@@ -22,7 +22,7 @@ static struct bolt_name name_of(const struct symbol *symbol, const char *suffix,
 static struct bolt_name name_of_stub(struct code *code, const struct relocs *relocs,
 				     const struct section *plt, u64 address)
 {
-	u64 size = plt__stub_size(code, plt), start = address - (address - plt->address) % size;
+	u64 size = plt__stub_size(code, plt), start = plt__stub_start(code, plt, address);
 	const struct import *import = plt__stub_import(code, relocs, start, size);
 	const struct symbol *own =
 		import && import->address ? symbols__at(&code->symbols, import->address) : NULL;

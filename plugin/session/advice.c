@@ -99,7 +99,11 @@ static void advise_recording(struct command_line *line, const struct perf_fdo *f
 
 static void advise_decoding(struct command_line *line, const struct perf_fdo *fdo)
 {
-	command_line__add(line, "perf inject --itrace=i%dil --strip", USUAL_PERIOD);
+	/* SPE has done the sampling already. */
+	if (fdo->survey.has_raw_spe)
+		command_line__add(line, "perf inject --itrace=bl");
+	else
+		command_line__add(line, "perf inject --itrace=i%dil --strip", USUAL_PERIOD);
 	command_line__add_quoted(line, "-i ", fdo->input_paths.nr ? fdo->input_paths.at[0] : "-",
 				 "");
 	command_line__add(line, "-o decoded.data");

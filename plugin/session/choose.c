@@ -21,7 +21,8 @@ int session__explain_no_branches(struct perf_fdo *fdo)
 		return diag__fail(
 			diag, EUNUSABLE,
 			"no profile: the recording has no branch stacks, only a raw trace; "
-			"decode it with perf inject --itrace=i100003il --strip");
+			"decode it with perf inject --itrace=%s",
+			fdo->survey.has_raw_spe ? "bl" : "i100003il --strip");
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		const struct finding_info *info = &finding_table[causes[i]];
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "libperf-glue/span.h"
+#include "filter/spe.h"
 #include "session/pass.h"
 
 static bool pass__needs_names(const struct pass *pass)
@@ -139,6 +140,8 @@ static int pass__count(struct pass *pass, const struct sample *sample,
 		blend__add(&pass->counted, sample->event, &pass->header);
 	surveyor__stack(&pass->surveyor, sample, &pass->stack);
 	err = err ?: pass->spaces.error;
+	if (!err && state->quirks.source == SOURCE_ARM_SPE && pass->stack.nr)
+		return counts__add_entry(&fdo->counts, spe__trace(&pass->stack));
 	return err ?: counts__add_stack(&fdo->counts, &pass->stack);
 }
 
