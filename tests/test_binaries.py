@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from lib import builds, tiny, tools
+from lib import builds, contexts, tiny, tools
 from test_debuginfo import compress, patch, split_off
 
 
@@ -19,9 +19,11 @@ class Refused(tools.TestCase):
         return tools.perf_fdo("convert", "-i", self.plain.recording, "-x", self.binary,
                               "--llvm-text", self.tmp / "profile", status=3).stderr
 
-    def test_pseudo_probes_are_refused(self):
-        self.plain.compile(self.binary, "-fpseudo-probe-for-profiling")
-        self.assertIn("pseudo probes", self.refusal())
+    def test_pseudo_probes_without_their_descriptions_are_refused(self):
+        probed = contexts.build("c_clang_probes")
+        tools.run("objcopy", "-R", ".pseudo_probe_desc", probed.binary, self.binary)
+        self.plain = probed
+        self.assertIn("has lost its section .pseudo_probe_desc", self.refusal())
 
     def test_output_of_bolt_is_refused(self):
         tools.require(tools.LLVM_BOLT)
