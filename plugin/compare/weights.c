@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <md5.h>
-
-#include "base/cursor.h"
+#include "base/guid.h"
 #include "compare/weights.h"
 
 u64 function_id(const char *name, size_t len)
 {
-	u8 digest[MD5_DIGEST_LENGTH];
-	struct cursor bytes = cursor__over(digest, sizeof(digest));
-	MD5_CTX md5;
-
-	MD5Init(&md5);
-	MD5Update(&md5, (const u8 *)name, len);
-	MD5Final(digest, &md5);
-	return cursor__u64(&bytes);
+	return guid_of(name, len);
 }
 
 #define push_entry(v, ...) ((v)->nr < MAX_PROFILE_ENTRIES ? vec__push(v, __VA_ARGS__) : -E2BIG)
