@@ -6,12 +6,17 @@
  *
  *   1. say what you want: perf_fdo__add_binary(), perf_fdo__add_profile() and the like
  *   2. perf_fdo__start(), which finds what is wrong with that before any time is spent
- *   3. perf_fdo__read(), once for each recording
- *   4. perf_fdo__finish(), which writes the profiles
+ *   3. give it recordings: perf_fdo__read() takes one from a file, and perf_fdo__feed_*() from you
+ *   4. perf_fdo__finish(), which writes the profiles; perf_fdo__snapshot() does so along the way
  *
- * Sessions share no state, and the library never prints or exits. It tells its host what happened
- * through the log callback. Strings that are passed in are copied. While it reads, a session may
- * run one more thread, which takes no signals and calls no callbacks.
+ * Sessions share no state, so each may be on a thread of its own; one takes one call at a time.
+ * The library never prints or exits. It tells its host what happened through callbacks, which run
+ * on the calling thread and must not call their session. From step 3 on, a session may run one
+ * more thread, which takes no signals.
+ *
+ * All that is passed in is copied. Each struct that starts with ->sz can grow: set that to its
+ * sizeof, and zero the fields that you do not use. Fields that the library does not know must be
+ * zero. Of a struct from the library, read only the fields within its ->sz.
  */
 #ifndef PERF_FDO_H
 #define PERF_FDO_H
@@ -27,6 +32,11 @@ extern "C" {
 #define PERF_FDO_API __attribute__((visibility("default")))
 
 struct perf_fdo;
+struct perf_branch_entry; /* both from <linux/perf_event.h> */
+struct perf_event_attr;
+
+/* That of the library in use, where PERF_FDO_VERSION is that of this header. */
+PERF_FDO_API const char *perf_fdo__version(void);
 
 /* These are also the exit statuses of the command. Each failure has been logged as an error. */
 enum perf_fdo_status {
@@ -49,15 +59,28 @@ struct perf_fdo_progress {
 	uint64_t samples; /* of all recordings so far */
 };
 
+/* Something that was dropped, repaired or guessed. All strings are fit for a terminal. */
+struct perf_fdo_finding {
+	size_t sz;
+	const char *name; /* such as "lost-records"; these stay as they are */
+	enum perf_fdo_log_level level;
+	uint64_t count;
+	const char *cause, *remedy;
+	const char *detail; /* where it was first seen, or a list of what was; may be "" */
+};
+
 struct perf_fdo_opts {
-	size_t sz; /* sizeof(struct perf_fdo_opts), so that it can grow; zero fields are defaults */
+	size_t sz;
 	void *ctx; /* passed to the callbacks */
 
 	/* @message is one line, without a newline or any other control character. */
 	void (*log)(void *ctx, enum perf_fdo_log_level level, const char *message);
 
-	/* Called every few hundred kilobytes. */
+	/* Called at least every few hundred kilobytes. */
 	void (*progress)(void *ctx, const struct perf_fdo_progress *progress);
+
+	/* Called for each finding so far, by the start, by every snapshot and by the finish. */
+	void (*finding)(void *ctx, const struct perf_fdo_finding *finding);
 };
 
 /* @opts may be NULL. Returns NULL and sets errno if memory is short or an option is unknown. */
@@ -99,9 +122,9 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__add_debug_dir(struct perf_fdo *fdo, 
 PERF_FDO_API enum perf_fdo_status perf_fdo__use_debuginfod(struct perf_fdo *fdo, const char *urls);
 
 /*
- * @format is "llvm", "llvm-text", "gcc", "bolt", "bolt-preagg", "propeller" or "heatmap". A @path
- * of
- * "-" is standard output. For "propeller" it is the prefix of two files.
+ * @format is "llvm", "llvm-text", "gcc", "bolt", "bolt-preagg", "propeller" or "heatmap".
+ * A @path of "-" is standard output. For "propeller" it is the prefix of two files, which
+ * "propeller-cc" and "propeller-ld" name one by one.
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, const char *format,
 							const char *path);
@@ -168,6 +191,101 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo);
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name);
 PERF_FDO_API enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path);
+
+/*
+ * Feeding. The first call begins a recording, which is fed in one of three ways: as bytes, as
+ * records or as samples. What is fed may be held back for a while, so a failure can come from a
+ * later call. PERF_FDO_BAD_USAGE for an argument changes nothing; after any other failure no
+ * profile is written.
+ */
+
+/* Bytes: the output of perf record -o -, in pieces of any size. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__feed_bytes(struct perf_fdo *fdo, const void *data,
+						       size_t size);
+
+/*
+ * Records: first each event, with the @attr that it was opened with. One event needs no @ids;
+ * several need PERF_SAMPLE_IDENTIFIER, and the PERF_EVENT_IOC_ID of each of their descriptors.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__feed_event(struct perf_fdo *fdo,
+						       const struct perf_event_attr *attr,
+						       const uint64_t *ids, size_t nr_ids);
+
+/* Then each @record of any type, as libperf's perf_mmap__read_event() returns it. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__feed_record(struct perf_fdo *fdo, const void *record);
+
+/* Says that every ring has been emptied once more, which lets their records be put in order. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__feed_round(struct perf_fdo *fdo);
+
+#define PERF_FDO_KERNEL_PID UINT32_MAX
+
+/*
+ * Code in memory. The kernel is mapped in PERF_FDO_KERNEL_PID, with the path
+ * "[kernel.kallsyms]_text" and that symbol's run-time address for an offset. A module is mapped
+ * there too, from the start of its text, with "[NAME]" or its file for a path.
+ */
+struct perf_fdo_map {
+	size_t sz;
+	uint32_t pid;
+	uint64_t start, size;
+	uint64_t offset; /* in the file */
+	const char *path; /* NULL if no file is there any more */
+	const uint8_t *build_id; /* may be NULL */
+	size_t build_id_size;
+};
+
+/*
+ * Among samples, a map holds for those that follow, and replaces what it overlaps. Among records,
+ * where it follows the events, it stands for code that was there before those were opened.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__feed_map(struct perf_fdo *fdo,
+						     const struct perf_fdo_map *map);
+
+/* A profile needs only the process and the branches. */
+struct perf_fdo_sample {
+	size_t sz;
+	uint32_t pid, tid;
+	const struct perf_branch_entry *branches; /* newest first */
+	size_t nr_branches; /* at most 2,000 */
+	uint64_t ip;
+	uint64_t time; /* in nanoseconds */
+	uint32_t cpu;
+	const char *comm; /* the thread's name */
+	const uint64_t *callchain; /* innermost first, with the kernel's PERF_CONTEXT_* markers */
+	size_t nr_frames; /* the first 2,048 are used */
+	const struct perf_event_attr *attr; /* NULL for one that records every taken branch */
+	const char *event; /* its name */
+};
+
+/* What one stack is worth, by the code of the binaries that can be found. */
+struct perf_fdo_verdict {
+	size_t sz;
+	uint32_t nr_valid; /* entries that are branches of mapped code */
+	uint32_t nr_faults; /* entries, and ranges between them, that are dropped or repaired */
+};
+
+/* Samples, in the order of their maps. @verdict may be NULL, which is faster. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__feed_sample(struct perf_fdo *fdo,
+							const struct perf_fdo_sample *sample,
+							struct perf_fdo_verdict *verdict);
+
+/*
+ * Before the first record or sample, says what makes them, so that its known faults are repaired:
+ * "intel-lbr", "amd-brs", "amd-lbrv2", "arm-brbe", or the cpuid that perf report --header shows for
+ * an x86 processor, such as "AuthenticAMD,25,17,1".
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__feed_hardware(struct perf_fdo *fdo,
+							  const char *hardware);
+
+/* Ends the recording, so that another can be fed. perf_fdo__finish() does this by itself. */
+PERF_FDO_API enum perf_fdo_status perf_fdo__end_feed(struct perf_fdo *fdo);
+
+/*
+ * Does what perf_fdo__finish() would do now, for all whole records so far, and lets the session go
+ * on even if that fails. No sample waits any longer for a map from another ring, so among records
+ * the best time is after a round.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__snapshot(struct perf_fdo *fdo);
 
 /*
  * Writes the profiles and logs a summary. Each appears whole or not at all, and an empty one

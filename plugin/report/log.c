@@ -5,10 +5,29 @@
 #include "report/log.h"
 
 #define MAX_LINE 4096
+#define ESCAPED_LEN (sizeof("\\xff") - 1)
+
+/* @text has room for each byte of @raw to be escaped. */
+static const char *escape(char *text, const char *raw)
+{
+	char *out = text;
+
+	while (*raw) {
+		size_t len = printable_len(raw);
+
+		if (len)
+			out = mempcpy(out, raw, len);
+		else
+			out += snprintf(out, ESCAPED_LEN + 1, "\\x%02x", (u8)*raw);
+		raw += len ?: 1;
+	}
+	*out = '\0';
+	return text;
+}
 
 void log_line(const struct perf_fdo_opts *host, enum perf_fdo_log_level level, const char *fmt, ...)
 {
-	char raw[MAX_LINE], line[MAX_LINE * (sizeof("\\xff") - 1)], *out = line;
+	char raw[MAX_LINE], line[MAX_LINE * ESCAPED_LEN];
 	va_list args;
 
 	if (!host->log)
@@ -16,18 +35,7 @@ void log_line(const struct perf_fdo_opts *host, enum perf_fdo_log_level level, c
 	va_start(args, fmt);
 	vsnprintf(raw, sizeof(raw), fmt, args);
 	va_end(args);
-
-	for (const char *in = raw; *in;) {
-		size_t len = printable_len(in);
-
-		if (len)
-			out = mempcpy(out, in, len);
-		else
-			out += snprintf(out, sizeof("\\xff"), "\\x%02x", (u8)*in);
-		in += len ?: 1;
-	}
-	*out = '\0';
-	host->log(host->ctx, level, line);
+	host->log(host->ctx, level, escape(line, raw));
 }
 
 struct finding_text finding__text(const struct diag *diag, enum finding finding)
@@ -46,7 +54,7 @@ struct finding_text finding__text(const struct diag *diag, enum finding finding)
 	return text;
 }
 
-void log_findings(const struct perf_fdo_opts *host, struct diag *diag)
+static enum perf_fdo_log_level finding__level(enum finding finding)
 {
 	static const enum perf_fdo_log_level levels[] = {
 		[SEVERITY_NOTE] = PERF_FDO_LOG_DETAIL,
@@ -54,10 +62,34 @@ void log_findings(const struct perf_fdo_opts *host, struct diag *diag)
 		[SEVERITY_WARNING] = PERF_FDO_LOG_WARNING,
 	};
 
+	return levels[finding_table[finding].severity];
+}
+
+static void tell_finding(const struct perf_fdo_opts *host, const struct diag *diag,
+			 enum finding finding)
+{
+	char detail[sizeof(diag->findings[finding].first) * ESCAPED_LEN];
+	const struct finding_info *info = &finding_table[finding];
+	struct perf_fdo_finding told = {
+		.sz = sizeof(told),
+		.name = info->name,
+		.level = finding__level(finding),
+		.count = diag->findings[finding].count,
+		.cause = info->cause,
+		.remedy = info->remedy,
+		.detail = escape(detail, diag->findings[finding].first),
+	};
+
+	host->finding(host->ctx, &told);
+}
+
+void log_findings(const struct perf_fdo_opts *host, struct diag *diag)
+{
 	for (int i = 0; i < NR_FINDINGS; i++) {
+		if (diag->findings[i].count && host->finding)
+			tell_finding(host, diag, i);
 		if (diag->findings[i].count != diag->findings[i].nr_logged)
-			log_line(host, levels[finding_table[i].severity], "%s",
-				 finding__text(diag, i).str);
+			log_line(host, finding__level(i), "%s", finding__text(diag, i).str);
 		diag->findings[i].nr_logged = diag->findings[i].count;
 	}
 }

@@ -20,7 +20,7 @@ void log_line(const struct perf_fdo_opts *host, enum perf_fdo_log_level level, c
 /* Its cause, count, remedy and name in one line. */
 struct finding_text finding__text(const struct diag *diag, enum finding finding);
 
-/* Logs that line for each kind of finding that has occurred since the last call. */
+/* Tells the host of all findings, and logs that line for those that have grown since last time. */
 void log_findings(const struct perf_fdo_opts *host, struct diag *diag);
 
 /* 1234567 as "1,234,567", whatever the locale. */

@@ -66,6 +66,8 @@ struct perf_fdo {
 	bool has_fit;
 	bool has_other_build; /* the target is not the build that was recorded */
 
+	struct feed *feed; /* the recording that the host is feeding, or NULL */
+
 	struct prefetch *prefetch;
 	struct analysis prefetched; /* of the first named binary */
 	size_t nr_prefetched; /* traces */
@@ -105,6 +107,9 @@ void session__defer(struct perf_fdo *fdo, int err);
 
 /* Fails with -EINVAL unless the session is at @step. */
 int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller);
+
+/* Copies a struct that leads with its size. False if it has fields that we do not know. */
+bool copy_sized(void *ours, size_t size, const void *theirs);
 
 /* Fails unless each output can be written, and would replace no other file of the session. */
 int session__check_files(struct perf_fdo *fdo);

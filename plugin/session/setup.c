@@ -1,31 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A session up to its start: what the host asks for. */
-#include "session/session.h"
+#include "session/feed.h"
 
 #define KNOWN_FLAGS (PERF_FDO_STRICT | PERF_FDO_CHECK | PERF_FDO_NO_REPAIR | PERF_FDO_CUT_GAPS)
 
-static bool is_zero(const void *data, size_t from, size_t to)
+const char *perf_fdo__version(void)
 {
-	for (const u8 *bytes = data; from < to; from++) {
-		if (bytes[from])
+	return PERF_FDO_VERSION;
+}
+
+bool copy_sized(void *ours, size_t size, const void *theirs)
+{
+	size_t their_size = *(const size_t *)theirs;
+
+	for (size_t i = size; i < their_size; i++) {
+		if (((const u8 *)theirs)[i])
 			return false;
 	}
-	return true;
+	memset(ours, 0, size);
+	memcpy(ours, theirs, min(size, their_size));
+	return their_size >= sizeof(their_size);
 }
 
 struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts)
 {
+	struct perf_fdo_opts host = {};
 	struct perf_fdo *fdo;
 
-	if (opts && (opts->sz < sizeof(opts->sz) || !is_zero(opts, sizeof(*opts), opts->sz))) {
+	if (opts && !copy_sized(&host, sizeof(host), opts)) {
 		errno = EINVAL;
 		return NULL;
 	}
 	fdo = calloc(1, sizeof(*fdo));
 	if (!fdo)
 		return NULL;
-	if (opts)
-		memcpy(&fdo->host, opts, min(opts->sz, sizeof(*opts)));
+	fdo->host = host;
 	fdo->binaries.diag = fdo->counts.diag = fdo->symbolizer.diag = &fdo->diag;
 	fdo->symbolizer.names = &fdo->names;
 	return fdo;
@@ -35,6 +44,7 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 {
 	if (!fdo)
 		return;
+	feed__delete(fdo->feed);
 	session__stop_prefetch(fdo);
 	analysis__reset(&fdo->prefetched);
 	vec_for_each(request, &fdo->profiles)
