@@ -122,6 +122,8 @@ bool args__take(struct args *args, int opt, const char *name)
 	case 'k':
 	case 'x':
 		args->binaries[args->nr_binaries++] = optarg;
+		args->has_kernel |=
+			opt == 'k' || !strncmp(basename(optarg), "vmlinux", strlen("vmlinux"));
 		break;
 	case OPT_PROFILE:
 		args->profiles[args->nr_profiles++] = (struct named_arg){ name, optarg };

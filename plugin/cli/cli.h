@@ -38,6 +38,7 @@ struct args {
 	const char *printed_report; /* the format of that on standard output, or NULL */
 	unsigned int flags;
 	bool debuginfod;
+	bool has_kernel; /* among the binaries, by its option or its name */
 	int verbosity;
 	bool help;
 };
@@ -52,6 +53,9 @@ int args__init(struct args *args, int argc);
 bool args__take(struct args *args, int opt, const char *name); /* its value is in optarg */
 int refuse_option(int opt, char **argv);
 
+/* Takes a new session up to and through its start. */
+int args__set_up(struct perf_fdo *fdo, const struct args *args);
+
 /* Runs a session as @args say. @read gives it its input, and returns a status. */
 int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *ctx), void *ctx);
 
@@ -65,5 +69,8 @@ int cmd_check(struct args *args);
 int cmd_convert(struct args *args);
 int cmd_filter(struct args *args);
 int cmd_diff(int argc, char **argv);
+
+/* Takes the place of the tool that argv[0] names. Returns -1 if that is none of those. */
+int stand_in(int argc, char **argv);
 
 #endif

@@ -115,7 +115,7 @@ static int set_up_reports(struct perf_fdo *fdo, const struct args *args)
 	return status;
 }
 
-static int set_up(struct perf_fdo *fdo, const struct args *args)
+int args__set_up(struct perf_fdo *fdo, const struct args *args)
 {
 	int status = (int)perf_fdo__set_flags(fdo, args->flags) ?: set_up_reports(fdo, args);
 
@@ -207,7 +207,7 @@ int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *c
 	}
 	console__init(&console, args->verbosity);
 
-	status = set_up(fdo, args);
+	status = args__set_up(fdo, args);
 	if (!status)
 		status = read(fdo, ctx);
 	if (!status)

@@ -43,9 +43,14 @@ static int run_command(const struct command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	int status;
+
 	plug_standard_fds();
 	/* A second arena would take 64 MiB of address space, which ulimit -v counts. */
 	mallopt(M_ARENA_MAX, 1);
+	status = argc ? stand_in(argc, argv) : -1;
+	if (status >= 0)
+		return status;
 	if (argc < 2) {
 		print_help(stderr);
 		return PERF_FDO_BAD_USAGE;

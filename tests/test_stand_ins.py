@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The command under the names of other converters, with the command lines of their manuals."""
+
+import shutil
+import unittest
+
+from lib import builds, tools
+
+
+class StandIns(tools.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.use(builds.build("c_clang"))
+
+    def use(self, build):
+        shutil.copy(build.binary, self.tmp / "app")
+        shutil.copy(build.recording, self.tmp / "perf.data")
+
+    def call(self, line, **options):
+        name, *words = line.split()
+        return tools.run(tools.BUILD / "stand-ins" / name, *words, cwd=self.tmp, **options)
+
+    def assert_like(self, lines, options, outputs=(("out", "expected"),)):
+        """Each line must write what convert does with these options."""
+        result = tools.perf_fdo("convert", "-x", "app", *options.split(), cwd=self.tmp, status=None)
+        if result.returncode and self.is_optional:
+            raise unittest.SkipTest(result.stderr.splitlines()[-1])
+        for line in lines:
+            self.call(line)
+            for ours, expected in outputs:
+                self.assertEqual((self.tmp / ours).read_bytes(), (self.tmp / expected).read_bytes(),
+                                 line)
+                (self.tmp / ours).unlink()
+
+    is_optional = False
+
+    def test_llvm_profiles(self):
+        self.assert_like((
+            "llvm-profgen --binary=app --perfdata=perf.data -o out",
+            "llvm-profgen --kernel --binary=./app --output=out --perfdata=perf.data",
+            "llvm-profgen -binary app -perfdata perf.data -o=out -format extbinary",
+            "create_llvm_prof --binary=app --profile=perf.data --format=extbinary --out=out",
+            "create_llvm_prof -binary=app -profiler=perf -format=binary -use_lbr=true -out=out",
+        ), "--llvm expected")
+
+    def test_llvm_text(self):
+        self.assert_like((
+            "llvm-profgen --binary=app --perfdata=perf.data --format=text --output=out",
+            "create_llvm_prof --binary=./app --out=out",
+        ), "--llvm-text expected")
+
+    def test_lists_of_recordings(self):
+        (self.tmp / "list").write_text("perf.data\n# none\n\n./perf.data\n")
+        self.assert_like((
+            "create_llvm_prof --binary=app --profile=@list --out=out",
+            "create_llvm_prof --binary=app --profile=perf.data;perf.data --out=out",
+        ), "-i perf.data -i perf.data --llvm-text expected")
+        self.assertIn("none", self.call("create_llvm_prof --profile=@none --out=out",
+                                        status=1).stderr)
+
+    def test_bolt(self):
+        self.assert_like((
+            "perf2bolt -p perf.data -o out ./app",
+            "perf2bolt app --perfdata=perf.data --o=out -nl",
+        ), "--bolt expected")
+
+    def test_llvm_options(self):
+        self.assert_like((
+            "llvm-profgen --binary=app --perfdata=perf.data -o out --use-md5",
+        ), "--llvm expected --llvm-md5")
+        self.assert_like((
+            "llvm-profgen --binary=app --perfdata=perf.data -o out --populate-profile-symbol-list",
+            "create_llvm_prof --binary=app --out=out --format=extbinary --prof_sym_list",
+        ), "--llvm expected --llvm-symbol-list")
+
+    def test_refuses_by_name(self):
+        for line, message in (
+                ("llvm-profgen --binary=app --perfdata=perf.data -o out --csspgo-preinliner=0",
+                 "support --csspgo-preinliner;"),
+                ("llvm-profgen --binary=app --perfdata=perf.data -o out --format=gcc", "'gcc'"),
+                ("llvm-profgen --binary=app --perfdata=perf.data", "needs --output"),
+                ("llvm-profgen --binary=app --perfdata=perf.data -o", "-o needs a value"),
+                ("llvm-profgen --kernel=perhaps", "true or false"),
+                ("create_llvm_prof --binary=app --out=out --profiler=text", "--profiler=text"),
+                ("create_llvm_prof --binary=app --out=out --propeller_symorder=ld", "--format"),
+                ("create_gcov --binary=app -debug_dump", "support -debug_dump;"),
+                ("create_gcov --binary=app -gcov_version=9", "1, 2 or 3"),
+                ("perf2bolt -p perf.data -o out -w out.yaml app", "support -w;"),
+                ("perf2bolt -p perf.data -o out", "needs the binary"),
+                ("perf2bolt -p perf.data -o out app app", "unexpected")):
+            self.assertIn(message, self.call(line, status=2).stderr)
+        self.assertFalse((self.tmp / "out").exists())
+
+    def test_gives_the_true_cause(self):
+        tools.run("strip", "--strip-debug", self.tmp / "app")
+        result = self.call("llvm-profgen --binary=app --perfdata=perf.data -o out", status=3)
+        self.assertRegex(result.stderr, "debug information|DWARF")
+        self.assertIn("--pid", self.call("perf2bolt -p perf.data -o out -pid=1 app",
+                                         status=3).stderr)
+        self.assertFalse((self.tmp / "out").exists())
+
+    def test_help_lists_the_flags(self):
+        self.assertIn("--gcov=VALUE (fbdata.afdo)", self.call("create_gcov --help").stdout)
+
+    def test_gcc(self):
+        self.is_optional = True
+        self.use(builds.build("c_gcc"))
+        self.assert_like(("create_gcov --binary=app --profile=perf.data --gcov=out",),
+                         "--gcc expected")
+        self.assert_like(("create_gcov -binary app -gcov_version=1",),
+                         "--gcc expected --gcov-version 1", (("fbdata.afdo", "expected"),))
+
+    def test_propeller(self):
+        self.is_optional = True
+        builds.build("c_clang").compile(self.tmp / "app", "-fbasic-block-address-map")
+        tools.emulate(self.tmp / "app", 20, output=self.tmp / "perf.data", period=builds.PERIOD)
+        flags = ("--binary=app --profile=perf.data --format=propeller "
+                 "--propeller_output_module_name --out=cc --propeller_symorder=ld")
+        self.assert_like((f"create_llvm_prof {flags}", f"generate_propeller_profiles {flags}"),
+                         "--propeller p", (("cc", "p_cc_profile.txt"), ("ld", "p_ld_profile.txt")))
+
+    def test_perf_script_text(self):
+        self.is_optional = True
+        tools.require("perf")
+        with open(self.tmp / "perf.script", "w") as text:
+            tools.run("perf", "script", "-F", "ip,brstack", "--show-mmap-events", cwd=self.tmp,
+                      stdout=text)
+        self.assert_like(("llvm-profgen --binary=app --perfscript=perf.script --output=out",),
+                         "-i perf.script --llvm expected")
