@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# make [O=DIR] [V=1] [KERNEL_SRC=DIR] [EXTRA_CFLAGS=...] [TARGET]
+# make [O=DIR] [V=1] [KERNEL_SRC=DIR] [EXTRA_CFLAGS=...] [prefix=DIR] [DESTDIR=DIR] [TARGET]
 
 O ?= build
 OUT := $(abspath $(O))
 export PERF_FDO_BUILD := $(OUT)
 
+VERSION := $(shell sed -n 's/.*PERF_FDO_VERSION "\(.*\)"/\1/p' plugin/include/perf-fdo.h)
+SONAME := libperf-fdo.so.0
+
+NM ?= nm
+OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
 PYTHON ?= python3
 
@@ -17,6 +22,7 @@ else
   say := @printf '  %-7s %s\n'
 endif
 MAKEFLAGS += --no-print-directory
+comma := ,
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wshadow \
@@ -24,46 +30,62 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(CFLAGS) $(EXTRA_CFLAGS)
 ALL_LDFLAGS = $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS)
-INCLUDES = -I. -Iplugin -Iplugin/include $(LIBPERF_CFLAGS)
+INCLUDES = -I. -Iplugin -Iplugin/include $(LIBPERF_CFLAGS) $(DLFILTER_CFLAGS)
 HARNESS_CFLAGS = -isystem $(KERNEL_TREE)/tools/testing/selftests -Wno-missing-prototypes
-LIBS = $(LIBPERF_LIBS) -ldw -lelf -lZydis -lzstd -lz -llzma -ltraceevent -ljson-c -lmd -liberty -pthread
+SYSTEM_LIBS := -ldw -lelf -lZydis -lzstd -lz -llzma -ltraceevent -ljson-c -lmd -pthread
+LIBS = $(LIBPERF_LIBS) -liberty $(SYSTEM_LIBS)
 
 CLI_SRCS := $(wildcard plugin/cli/*.c)
-LIB_SRCS := $(filter-out $(CLI_SRCS),$(wildcard libperf-glue/*.c plugin/*/*.c plugin/*/*/*.c))
+DLFILTER_SRCS := $(wildcard plugin/dlfilter/*.c)
+LIB_SRCS := $(filter-out $(CLI_SRCS) $(DLFILTER_SRCS),\
+			 $(wildcard libperf-glue/*.c plugin/*/*.c plugin/*/*/*.c))
 EMULATOR_SRCS := $(wildcard scripts/emulator/*.c)
 UNIT_SRCS := $(wildcard tests/unit/*.c)
+EXAMPLE_SRCS := $(wildcard examples/*.c)
+SRCS := $(CLI_SRCS) $(DLFILTER_SRCS) $(LIB_SRCS) $(EMULATOR_SRCS) $(UNIT_SRCS) $(EXAMPLE_SRCS)
 
 objects = $(patsubst %.c,$(OUT)/%.o,$(1))
-OBJS := $(call objects,$(CLI_SRCS) $(LIB_SRCS) $(EMULATOR_SRCS) $(UNIT_SRCS))
+OBJS := $(call objects,$(SRCS))
 UNIT_TESTS := $(patsubst %.c,$(OUT)/%,$(UNIT_SRCS))
-PRODUCTS := $(addprefix $(OUT)/,perf-fdo libperf-fdo.a libperf-fdo.so perf-fdo-emulator.so)
+STAND_INS := llvm-profgen create_llvm_prof generate_propeller_profiles create_gcov perf2bolt
+PRODUCTS := $(addprefix $(OUT)/,perf-fdo dlfilter-fdo.so libperf-fdo.a libperf-fdo.so $(SONAME) \
+				perf-fdo-emulator.so $(addprefix stand-ins/,$(STAND_INS)))
+
+# The library with all its names, for our own programs.
+ENGINE := $(OUT)/engine.a
 
 # "make deps test" can only look for the kernel source once it is installed.
-ifneq ($(and $(filter deps clean,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
+ifneq ($(and $(filter deps clean uninstall dist,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS))),)
 
 $(MAKECMDGOALS): one-by-one ; @:
 one-by-one:
 	$(Q)set -e; for goal in $(MAKECMDGOALS); do $(MAKE) $$goal; done
 .PHONY: one-by-one $(MAKECMDGOALS)
 
-else ifneq ($(filter deps clean help,$(MAKECMDGOALS)),)
+else ifneq ($(filter deps clean help uninstall dist,$(MAKECMDGOALS)),)
 
 deps:
 	$(Q)scripts/install-deps
 
 clean:
-	$(Q)rm -f $(OBJS) $(OBJS:.o=.d) $(UNIT_TESTS) $(PRODUCTS)
-	$(Q)rm -rf $(addprefix $(OUT)/,linux libperf demo bench)
+	$(Q)rm -f $(OBJS) $(OBJS:.o=.d) $(UNIT_TESTS) $(PRODUCTS) $(ENGINE) $(OUT)/libperf-fdo.o
+	$(Q)rm -rf $(addprefix $(OUT)/,linux libperf demo bench man deb asan tsan)
 
 help:
-	@echo 'all    the command, the library and the emulator, in $(O)/'
-	@echo 'deps   install the Debian packages that all other targets need'
-	@echo 'demo   record, optimise and compare a sample program'
-	@echo 'test   run the linters and all tests'
-	@echo 'check  run only the tests; T=WORD picks some by name'
-	@echo 'lint   run only the linters'
-	@echo 'bench  measure time and memory beside llvm-profgen and perf2bolt'
-	@echo 'clean  remove what was built'
+	@echo 'all              the command, the library, the plugin and the emulator, in $(O)/'
+	@echo 'deps             install the Debian packages that all other targets need'
+	@echo 'install          install below prefix=$(prefix); uninstall undoes that'
+	@echo 'dist, deb        a source tarball, or a Debian package, in $(O)/'
+	@echo 'demo             record, optimise and compare a sample program'
+	@echo 'test             run the linters and the tests'
+	@echo 'check            run only the tests; T=WORD picks some by name'
+	@echo 'lint             run only the linters'
+	@echo 'test-install     install from a tarball, a package and a clone, and use each'
+	@echo 'test-sanitizers  run the tests of the library under ASan, UBSan and TSan'
+	@echo 'bench            measure time and memory beside llvm-profgen and perf2bolt'
+	@echo 'clean            remove what was built'
+
+include scripts/Makefile.install
 
 else
 
@@ -82,23 +104,24 @@ $(OUT)/%.o: %.c Makefile
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(CPPFLAGS) $(INCLUDES) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(OUT)/libperf-fdo.a: $(call objects,$(LIB_SRCS))
+$(ENGINE): $(call objects,$(LIB_SRCS))
 	$(say) AR $(@F)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-$(OUT)/libperf-fdo.so: $(call objects,$(LIB_SRCS)) $(LIBPERF)
-	$(say) LINK $(@F)
-	$(Q)$(CC) $(ALL_LDFLAGS) -shared -Wl,--exclude-libs,libiberty.a -o $@ $(filter %.o,$^) $(LIBS)
-
-$(OUT)/perf-fdo: $(call objects,$(CLI_SRCS)) $(OUT)/libperf-fdo.a $(LIBPERF)
+$(OUT)/perf-fdo: $(call objects,$(CLI_SRCS)) $(ENGINE) $(LIBPERF)
 	$(say) LINK $(@F)
 	$(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter-out $(LIBPERF),$^) $(LIBS)
+
+$(OUT)/stand-ins/%: | $(OUT)/perf-fdo
+	$(Q)mkdir -p $(@D) && ln -sf ../perf-fdo $@
+
+include scripts/Makefile.library
 
 $(OUT)/perf-fdo-emulator.so: $(call objects,$(EMULATOR_SRCS))
 	$(say) LINK $(@F)
 	$(Q)$(CC) $(ALL_LDFLAGS) -shared -o $@ $^ -pthread -lelf
 
-$(UNIT_TESTS): %: %.o $(OUT)/libperf-fdo.a $(LIBPERF)
+$(UNIT_TESTS): %: %.o $(ENGINE) $(LIBPERF)
 	$(say) LINK $(@F)
 	$(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter-out $(LIBPERF),$^) $(LIBS)
 
@@ -115,10 +138,23 @@ check: all $(UNIT_TESTS)
 test: lint all $(UNIT_TESTS)
 	$(Q)$(MAKE) check
 
+test-install:
+	$(Q)KERNEL_SRC='$(KERNEL_TREE)' $(PYTHON) tests/run.py --module installations
+
+# sanitized FOLDER SANITIZERS TESTS
+sanitized = $(MAKE) O=$(OUT)/$(1) KERNEL_SRC='$(KERNEL_TREE)' $(3:%=$(OUT)/$(1)/tests/unit/%) \
+		    EXTRA_CFLAGS='-O1 -fsanitize=$(2) -fno-sanitize-recover=all' && \
+	    $(PYTHON) tests/run.py --only unit/ $(3:%=$(OUT)/$(1)/tests/unit/%)
+
+test-sanitizers:
+	$(Q)+$(call sanitized,asan,address$(comma)undefined,api allocations)
+	$(Q)+$(call sanitized,tsan,thread,api)
+
+include scripts/Makefile.install
 include scripts/Makefile.lint
 -include $(OBJS:.o=.d)
 
 endif
 
-.PHONY: all deps clean help demo bench check lint test
+.PHONY: all deps clean help demo bench check lint test test-install test-sanitizers
 .DELETE_ON_ERROR:
