@@ -73,6 +73,15 @@ class StandIns(tools.TestCase):
             "create_llvm_prof --binary=app --out=out --format=extbinary --prof_sym_list",
         ), "--llvm expected --llvm-symbol-list")
 
+    def test_contexts_where_there_are_callchains(self):
+        if "--call-graph" not in tools.run(tools.EMULATOR, "--help").stdout:
+            self.skipTest("the emulator records no callchains")
+        builds.build("c_clang").compile(self.tmp / "app", "-fno-omit-frame-pointer")
+        tools.run(tools.EMULATOR, "-g", "-c", builds.PERIOD, "./app", 20, cwd=self.tmp)
+        line = "llvm-profgen --binary=app --perfdata=perf.data --format=text -o out"
+        self.assert_like((line,), "--llvm-text expected --context")
+        self.assert_like((f"{line} --ignore-stack-samples",), "--llvm-text expected")
+
     def test_refuses_by_name(self):
         for line, message in (
                 ("llvm-profgen --binary=app --perfdata=perf.data -o out --csspgo-preinliner=0",

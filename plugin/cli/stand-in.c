@@ -178,6 +178,8 @@ static void call__add_options(const struct call *call, struct args *args)
 
 	if (values[SET_GCOV_VERSION])
 		add_named(options, nr, "gcov-version", values[SET_GCOV_VERSION]);
+	if (call->tool->detects_context && !values[SET_NO_CONTEXT])
+		add_named(options, nr, "detect-context", NULL);
 	if (values[SET_MD5])
 		add_named(options, nr, "llvm-md5", NULL);
 	if (values[SET_SYMBOL_LIST])

@@ -41,6 +41,7 @@ struct perf_fdo {
 
 	vec(struct profile_request) profiles;
 	struct profile_options profile_options;
+	bool detects_context; /* sets that option once a stack comes with a callchain */
 	char *profile_dir;
 	vec(const struct profile_format *) dir_formats;
 	vec(struct report_request) reports;

@@ -251,6 +251,7 @@ static int set_profile_option(struct perf_fdo *fdo, const char *name, const char
 		{ "context", &options->context },    { "llvm-compress", &options->compress },
 		{ "llvm-md5", &options->md5_names }, { "llvm-symbol-list", &options->symbol_list },
 		{ "modules", &options->modules },
+		{ "detect-context", &fdo->detects_context },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
