@@ -153,6 +153,24 @@ class InOldPerf(tiny.TestCase):
             self.assertEqual(result.stdout, "")
         self.assert_outputs()
 
+    def test_refuses_a_kernel_that_perf_has_no_file_for(self):
+        recording = Stream(Event(branches=stream.Branch.ANY | stream.Branch.KERNEL))
+        recording.sample(PID, [(tiny.KERNEL + 9, tiny.KERNEL)], misc=stream.MISC_KERNEL)
+        self.assertIn("-k VMLINUX", self.script(recording, f"--llvm={self.profile}",
+                                                status=3).stderr)
+        self.assert_outputs()
+
+    def test_writes_the_commands_profile_of_a_kernel(self):
+        try:
+            from lib import kernel
+        except ImportError:
+            self.skipTest("there is no kernel to record")
+        vmlinux, path = kernel.vmlinux().path, self.save(kernel.Recording().run(copies=3).file())
+        self.script(path, f"--vmlinux={vmlinux}", f"--bolt-preagg={self.profile}",
+                    "--hardware=amd-lbrv2", options=("-k", vmlinux))
+        expected = tools.perf_fdo("convert", "-i", path, "-k", vmlinux, "--bolt-preagg", "-")
+        self.assertEqual(self.profile.read_text(), expected.stdout)
+
     def test_fails_without_a_profile(self):
         result = self.script(self.tiny.recording(), f"--binary={tiny.library().path}",
                              f"--bolt={self.profile}", status=3)

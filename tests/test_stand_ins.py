@@ -77,7 +77,7 @@ class StandIns(tools.TestCase):
         if "--call-graph" not in tools.run(tools.EMULATOR, "--help").stdout:
             self.skipTest("the emulator records no callchains")
         builds.build("c_clang").compile(self.tmp / "app", "-fno-omit-frame-pointer")
-        tools.run(tools.EMULATOR, "-g", "-c", builds.PERIOD, "./app", 20, cwd=self.tmp)
+        tools.run(tools.EMULATOR, "--call-graph", "-c", builds.PERIOD, "./app", 20, cwd=self.tmp)
         line = "llvm-profgen --binary=app --perfdata=perf.data --format=text -o out"
         self.assert_like((line,), "--llvm-text expected --context")
         self.assert_like((f"{line} --ignore-stack-samples",), "--llvm-text expected")

@@ -139,17 +139,29 @@ static int filter__feed(struct filter *filter, const struct perf_dlfilter_sample
 		(int)perf_fdo__feed_sample(filter->fdo, &sample, verdict);
 }
 
+static bool has_only_kernel_branches(const struct perf_event_attr *attr)
+{
+	uint64_t levels =
+		attr->branch_sample_type & (PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL);
+
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+		(levels ? levels == PERF_SAMPLE_BRANCH_KERNEL : attr->exclude_user);
+}
+
 /* Unlike filter_event_early(), this sees only what perf's own --pid, --time and the like let by. */
 int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *perf)
 {
 	struct filter *filter = data;
+	const struct perf_event_attr *attr = perf_dlfilter_fns.attr(perf);
 	enum show show = filter->options.show;
 	struct perf_fdo_verdict verdict = { .sz = sizeof(verdict) };
 
-	if (is_repeat(sample, &filter->last, perf_dlfilter_fns.attr(perf)))
+	if (is_repeat(sample, &filter->last, attr))
 		return filter->last_answer;
 	memcpy(&filter->last, sample, offsetof(struct perf_dlfilter_sample, event));
 
+	if (!filter->status && !filter->mapper.maps_kernel && has_only_kernel_branches(attr))
+		filter->status = refuse_kernel();
 	if (!filter->status)
 		filter->status =
 			filter__feed(filter, sample, perf,

@@ -146,12 +146,18 @@ static uint64_t mapper__reach(const struct mapper *mapper, const struct perf_dlf
 	return reach;
 }
 
-static int refuse_kernel(void)
+int refuse_kernel(void)
 {
 	fputs("perf-fdo: error: perf has not loaded the kernel's file, so it cannot place KASLR "
-	      "addresses; give perf script -k the same vmlinux, which must be the recorded build\n",
+	      "addresses; give perf script -k VMLINUX, which must be the recorded build\n",
 	      stderr);
 	return PERF_FDO_UNUSABLE;
+}
+
+/* With --show-kernel-path, perf gives files in the place of names in brackets. */
+static bool is_vmlinux(const char *dso)
+{
+	return *dso == '[' ? !strcmp(dso, KERNEL_NAME) : !strstr(basename(dso), ".ko");
 }
 
 /* The session wants the whole of a kernel or module, from the start of its text. */
@@ -173,7 +179,7 @@ static int mapper__map_kernel(struct mapper *mapper, uint64_t address)
 	mapper->kernel_maps[mapper->nr_kernel_maps].start = start;
 	mapper->kernel_maps[mapper->nr_kernel_maps++].size = size;
 
-	if (!strcmp(al.dso, KERNEL_NAME)) {
+	if (is_vmlinux(al.dso)) {
 		/* Only from a vmlinux does perf give an offset in the file. */
 		if (is_in_kernel(al.addr))
 			return refuse_kernel();

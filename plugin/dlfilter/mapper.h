@@ -48,6 +48,9 @@ int mapper__map(struct mapper *mapper, uint64_t address);
 
 bool mapper__is_code(const struct mapper *mapper, uint64_t address);
 
+/* Says that perf lacks its -k, and returns a status. */
+int refuse_kernel(void);
+
 static inline bool is_in_kernel(uint64_t address)
 {
 	return address >> 63;

@@ -250,8 +250,7 @@ static int set_profile_option(struct perf_fdo *fdo, const char *name, const char
 	} switches[] = {
 		{ "context", &options->context },    { "llvm-compress", &options->compress },
 		{ "llvm-md5", &options->md5_names }, { "llvm-symbol-list", &options->symbol_list },
-		{ "modules", &options->modules },
-		{ "detect-context", &fdo->detects_context },
+		{ "modules", &options->modules },    { "detect-context", &fdo->detects_context },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
