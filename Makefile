@@ -140,6 +140,7 @@ test: lint all $(UNIT_TESTS)
 
 test-install:
 	$(Q)KERNEL_SRC='$(KERNEL_TREE)' $(PYTHON) tests/run.py --module installations
+	$(Q)KERNEL_SRC='$(KERNEL_TREE)' $(PYTHON) tests/run.py --module recipes
 
 # sanitized FOLDER SANITIZERS TESTS
 sanitized = $(MAKE) O=$(OUT)/$(1) KERNEL_SRC='$(KERNEL_TREE)' $(3:%=$(OUT)/$(1)/tests/unit/%) \
