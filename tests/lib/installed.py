@@ -87,9 +87,12 @@ class Checks:
         self.run_installed("cc", "-O2", "-g", *(tools.PROGRAMS / "c").glob("*.c"), "-o", program)
         data = tools.emulate(program, 150, output="-", period=41).stdout
         self.assertGreater(len(data), 16 << 20, "too short for a snapshot")
-        self.run_installed(example, program, self.profile, input=data, text=False)
-        expected = self.run_installed("perf-fdo", "convert", "--llvm", "-", input=data, text=False)
-        self.assertEqual(self.profile.read_bytes(), expected.stdout)
+        compressed = self.run_installed("perf-fdo", "filter", "-z", "--llvm", "expected",
+                                        input=data, text=False).stdout
+        for recording in data, compressed:
+            self.run_installed(example, program, self.profile, input=recording, text=False)
+            self.assertEqual(self.profile.read_bytes(), (self.tmp / "expected").read_bytes())
+            self.profile.unlink()
 
     def test_builds_the_stacks_example_with_the_static_library(self):
         example = self.build_example("from-stacks", static=True)

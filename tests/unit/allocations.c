@@ -74,19 +74,19 @@ static void count_errors(void *nr, enum perf_fdo_log_level level, const char *me
 	*(int *)nr += level == PERF_FDO_LOG_ERROR;
 }
 
-static int set_up(struct perf_fdo *fdo)
+static enum perf_fdo_status set_up(struct perf_fdo *fdo)
 {
-	int status = perf_fdo__add_binary(fdo, "/proc/self/exe");
+	enum perf_fdo_status status = perf_fdo__add_binary(fdo, "/proc/self/exe");
 
 	for (size_t i = 0; i < NR_PROFILES && !status; i++)
 		status = perf_fdo__add_profile(fdo, outputs[i], outputs[i]);
 	if (!status)
 		status = perf_fdo__set_folded(fdo, "folded") ?:
 			perf_fdo__add_report(fdo, "json", "json");
-	return status ?: (int)(perf_fdo__select(fdo, "pid", "1") ?: perf_fdo__start(fdo));
+	return status ?: perf_fdo__select(fdo, "pid", "1") ?: perf_fdo__start(fdo);
 }
 
-static int feed(struct perf_fdo *fdo)
+static enum perf_fdo_status feed(struct perf_fdo *fdo)
 {
 	struct spin_stream stream = spin_stream();
 	struct perf_fdo_map map = spin_map(&stream);
@@ -114,7 +114,7 @@ static int run_session(void)
 
 	if (!fdo)
 		return errno == ENOMEM ? PERF_FDO_IO_ERROR : -1;
-	status = set_up(fdo) ?: feed(fdo) ?: (int)perf_fdo__finish(fdo);
+	status = (int)(set_up(fdo) ?: feed(fdo) ?: perf_fdo__finish(fdo));
 	perf_fdo__delete(fdo);
 	return status && !nr_errors ? -1 : status;
 }

@@ -244,7 +244,7 @@ static struct file_text outputs_after(const char *dir, int nr, bool takes_snapsh
 	struct perf_fdo *fdo = perf_fdo__new(NULL);
 	char report[PATH_MAX], folded[PATH_MAX];
 	struct file_text text;
-	int status;
+	unsigned int status;
 
 	snprintf(report, sizeof(report), "%s/report", dir);
 	snprintf(folded, sizeof(folded), "%s/folded", dir);
