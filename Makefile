@@ -41,6 +41,7 @@ LIB_SRCS := $(filter-out $(CLI_SRCS) $(DLFILTER_SRCS),\
 			 $(wildcard libperf-glue/*.c plugin/*/*.c plugin/*/*/*.c))
 EMULATOR_SRCS := $(wildcard scripts/emulator/*.c)
 UNIT_SRCS := $(wildcard tests/unit/*.c)
+PUBLIC_HEADERS := $(wildcard plugin/include/*.h)
 EXAMPLE_SRCS := $(wildcard examples/*.c)
 SRCS := $(CLI_SRCS) $(DLFILTER_SRCS) $(LIB_SRCS) $(EMULATOR_SRCS) $(UNIT_SRCS) $(EXAMPLE_SRCS)
 

@@ -35,9 +35,10 @@ static int session__begin_feed(struct perf_fdo *fdo, enum feed_kind kind)
 		.pull_ctx = feed,
 	};
 	feed->kind = kind;
-	feed->synth.has_cpus = true;
-	if (kind != FEED_BYTES)
+	if (kind != FEED_BYTES) {
 		synth__begin(&feed->synth);
+		synth__use_cpus(&feed->synth, 0);
+	}
 	fdo->feed = feed;
 	fdo->step = STEP_READING;
 	return 0;

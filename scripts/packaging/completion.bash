@@ -3,6 +3,12 @@
 #
 # Completion for perf-fdo. The commands and options are read from its help, so they keep in step.
 
+# _perf_fdo_help PROGRAM COMMAND
+_perf_fdo_help() {
+	"$1" "$2" -h
+	[[ $2 != record ]] || "$1" -h | sed -n '/^Profiles:/,/^$/p'
+}
+
 _perf_fdo() {
 	local program=$1 word=$2 option=$3 choices
 
@@ -17,7 +23,7 @@ _perf_fdo() {
 	elif [[ $option == --gcov-version ]]; then
 		choices='1 2 3'
 	elif [[ $word == -* && " ${COMP_WORDS[*]:0:COMP_CWORD} " != *' -- '* ]]; then
-		choices=$("$program" "${COMP_WORDS[1]}" -h 2>/dev/null |
+		choices=$(_perf_fdo_help "$program" "${COMP_WORDS[1]}" 2>/dev/null |
 			sed -nE 's/^ +(-[[:alpha:]], )?(--[a-z0-9-]+).*/\2/p')
 	fi
 	mapfile -t COMPREPLY < <(compgen -W "${choices-}" -- "$word")

@@ -106,7 +106,8 @@ class Checks:
         self.assertEqual(self.profile.read_bytes(), expected)
 
     def test_has_libraries_with_only_the_public_names(self):
-        declared = set(re.findall(r"\b(perf_fdo__\w+)\([^)]", self.find("perf-fdo.h").read_text()))
+        headers = "".join(path.read_text() for path in (self.prefix / "include").iterdir())
+        declared = set(re.findall(r"\b(perf_fdo__\w+)\([^)]", headers))
         for flag, name in ("-D", "libperf-fdo.so.0"), ("-g", "libperf-fdo.a"):
             symbols = tools.run("nm", flag, "--defined-only", self.find(name)).stdout
             self.assertEqual(set(re.findall(r" [^A] (\w+)", symbols)), declared)
