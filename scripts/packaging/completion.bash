@@ -3,10 +3,10 @@
 #
 # Completion for perf-fdo. The commands and options are read from its help, so they keep in step.
 
-# _perf_fdo_help PROGRAM COMMAND
+# _perf_fdo_help PROGRAM COMMAND: record takes the options of convert besides its own.
 _perf_fdo_help() {
 	"$1" "$2" -h
-	[[ $2 != record ]] || "$1" -h | sed -n '/^Profiles:/,/^$/p'
+	[[ $2 != record ]] || "$1" -h
 }
 
 _perf_fdo() {
