@@ -83,6 +83,7 @@ help:
 	@echo 'lint             run only the linters'
 	@echo 'test-install     install from a tarball, a package and a clone, and use each'
 	@echo 'test-sanitizers  run the tests of the library under ASan, UBSan and TSan'
+	@echo 'test-kernel      build, profile and rebuild the kernel in KERNEL_SRC, under QEMU'
 	@echo 'bench            measure time and memory beside llvm-profgen and perf2bolt'
 	@echo 'clean            remove what was built'
 
@@ -143,6 +144,10 @@ test-install:
 	$(Q)KERNEL_SRC='$(KERNEL_TREE)' $(PYTHON) tests/run.py --module installations
 	$(Q)KERNEL_SRC='$(KERNEL_TREE)' $(PYTHON) tests/run.py --module recipes
 
+test-kernel: all
+	$(if $(KERNEL_SRC),,$(error name a whole tree of Linux 6.13 or later with KERNEL_SRC=DIR))
+	$(Q)$(PYTHON) tests/kernel/run.py $(KERNEL_SRC) $(OUT)/kernel
+
 # sanitized FOLDER SANITIZERS TESTS
 sanitized = $(MAKE) O=$(OUT)/$(1) KERNEL_SRC='$(KERNEL_TREE)' $(3:%=$(OUT)/$(1)/tests/unit/%) \
 		    EXTRA_CFLAGS='-O1 -fsanitize=$(2) -fno-sanitize-recover=all' && \
@@ -158,5 +163,5 @@ include scripts/Makefile.lint
 
 endif
 
-.PHONY: all deps clean help demo bench check lint test test-install test-sanitizers
+.PHONY: all deps clean help demo bench check lint test test-install test-kernel test-sanitizers
 .DELETE_ON_ERROR:

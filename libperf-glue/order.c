@@ -230,7 +230,7 @@ static bool order__can_salvage(const struct order *order, struct cursor rest)
 		!source__is_open(&order->window.source);
 }
 
-static int order__read_all(struct order *order)
+int order__read(struct order *order)
 {
 	struct window *window = &order->window;
 	struct cursor bytes = {};
@@ -239,6 +239,8 @@ static int order__read_all(struct order *order)
 	while (!ret) {
 		ssize_t got = window__extend(window, order->scout.offset, &bytes);
 
+		if (got == -EAGAIN)
+			return -EAGAIN;
 		if (got > 0)
 			ret = order__scout(order, &bytes);
 		else if (!got && order__can_salvage(order, bytes))
@@ -257,9 +259,21 @@ static int order__read_all(struct order *order)
 			      !bytes.left && !order->scout.payload_left);
 }
 
-int order__run(struct header *header, const struct order_ops *ops, void *ctx)
+int order__catch_up(struct order *order)
 {
-	struct order order = {
+	int err = order__deliver(order, order->scout.offset);
+
+	order__flush(order);
+	return err;
+}
+
+struct order *order__new(struct header *header, const struct order_ops *ops, void *ctx)
+{
+	struct order *order = malloc(sizeof(*order));
+
+	if (!order)
+		return NULL;
+	*order = (struct order){
 		.header = header,
 		.input = header->input,
 		.ops = ops,
@@ -268,10 +282,26 @@ int order__run(struct header *header, const struct order_ops *ops, void *ctx)
 		.scout.offset = header->data.start,
 		.delivery.offset = header->data.start,
 	};
-	int err;
+	if (!window__init(&order->window, header))
+		return order;
+	order__delete(order);
+	return NULL;
+}
 
-	err = window__init(&order.window, header) ?: order__read_all(&order);
-	timeline__exit(&order.timeline);
-	window__exit(&order.window);
+void order__delete(struct order *order)
+{
+	if (!order)
+		return;
+	timeline__exit(&order->timeline);
+	window__exit(&order->window);
+	free(order);
+}
+
+int order__run(struct header *header, const struct order_ops *ops, void *ctx)
+{
+	struct order *order = order__new(header, ops, ctx);
+	int err = order ? order__read(order) : -ENOMEM;
+
+	order__delete(order);
 	return err;
 }

@@ -41,4 +41,12 @@ struct order_ops {
 /* Damage ends the reading, but only after the records before it have been delivered. */
 int order__run(struct header *header, const struct order_ops *ops, void *ctx);
 
+/* The same in steps. If the input's ->pull returns -EAGAIN, order__read() does, and can go on. */
+struct order *order__new(struct header *header, const struct order_ops *ops, void *ctx);
+int order__read(struct order *order);
+void order__delete(struct order *order);
+
+/* Delivers all whole records that have been read, without waiting for their rounds. */
+int order__catch_up(struct order *order);
+
 #endif

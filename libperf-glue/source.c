@@ -74,5 +74,7 @@ ssize_t source__read(struct source *source, u8 *buf, size_t size)
 			break;
 	}
 	source->offset += done;
-	return done ? (ssize_t)done : source->error;
+	if (done)
+		return (ssize_t)done;
+	return source->at_end ? source->error : -EAGAIN;
 }

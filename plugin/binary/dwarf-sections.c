@@ -174,58 +174,66 @@ void dwarf_sections__exit(struct dwarf_sections *sections)
 	*sections = (struct dwarf_sections){};
 }
 
-static bool add_section(Elf *elf, u32 type, const char *name, struct cursor bytes)
+/*
+ * Newer libdws take only sections that lie in a file. This is such a file in memory, of unlimited
+ * size: its sections stay where they are, and their offsets, which may wrap, lead there.
+ */
+struct view_file {
+	Elf64_Ehdr ehdr;
+	Elf64_Shdr shdrs[2 + DWARF_CU_INDEX];
+};
+
+static void view_file__add(struct view_file *file, u32 type, const char *name, struct cursor bytes)
 {
-	GElf_Shdr shdr = {
+	file->shdrs[file->ehdr.e_shnum++] = (Elf64_Shdr){
 		.sh_name = name - (const char *)&names,
 		.sh_type = type,
+		.sh_offset = (uintptr_t)bytes.pos - (uintptr_t)file,
 		.sh_size = bytes.left,
 	};
-	Elf_Scn *scn = elf_newscn(elf);
-	Elf_Data *data = elf_newdata(scn);
-
-	if (!data)
-		return false;
-	data->d_buf = (void *)bytes.pos;
-	data->d_size = bytes.left;
-	return gelf_update_shdr(scn, &shdr);
 }
 
-static bool add_sections(Elf *elf, const struct cursor *bytes)
+static struct view_file *view_file__new(const struct cursor *bytes, const struct image *like)
 {
-	bool ok = add_section(elf, SHT_STRTAB, &names.none, cursor__over(&names, sizeof(names)));
+	struct view_file *file = calloc(1, sizeof(*file));
 
-	for (int i = 0; i < DWARF_CU_INDEX && ok; i++) {
-		if (bytes[i].left)
-			ok = add_section(elf, SHT_PROGBITS, names.of[i], bytes[i]);
-		else if (i ==
-			 DWARF_LINE) /* libdw refuses a file of only strings, as dwz can make */
-			ok = add_section(elf, SHT_PROGBITS, names.of[i],
-					 cursor__over(&names.none, 1));
+	if (!file)
+		return NULL;
+	memcpy(file->ehdr.e_ident, like->ehdr.e_ident, sizeof(file->ehdr.e_ident));
+	file->ehdr.e_ident[EI_CLASS] = ELFCLASS64;
+	file->ehdr.e_shoff = offsetof(struct view_file, shdrs);
+	file->ehdr.e_shentsize = sizeof(*file->shdrs);
+	file->ehdr.e_shnum = file->ehdr.e_shstrndx = 1;
+
+	view_file__add(file, SHT_STRTAB, &names.none, cursor__over(&names, sizeof(names)));
+	for (int i = 0; i < DWARF_CU_INDEX; i++) {
+		/* libdw refuses a file of only strings, as dwz can make. */
+		if (bytes[i].left || i == DWARF_LINE)
+			view_file__add(file, SHT_PROGBITS, names.of[i],
+				       bytes[i].left ? bytes[i] : cursor__over(&names.none, 1));
 	}
-	return ok;
+	return file;
 }
 
 Dwarf *dwarf_view__new(const struct cursor *bytes, const struct image *like)
 {
-	/* Nothing is ever written, but libelf builds a file in memory only for a descriptor. */
-	Elf *elf = elf_begin(like->fd, ELF_C_WRITE, NULL);
-	GElf_Ehdr ehdr = { .e_shstrndx = 1 };
-	Dwarf *view = NULL;
+	struct view_file *file = view_file__new(bytes, like);
+	Elf *elf = file ? elf_memory((char *)file, SIZE_MAX) : NULL;
+	Dwarf *view = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 
-	memcpy(ehdr.e_ident, like->ehdr.e_ident, sizeof(ehdr.e_ident));
-	if (elf && !elf_cntl(elf, ELF_C_FDDONE) && gelf_newehdr(elf, gelf_getclass(like->elf)) &&
-	    gelf_update_ehdr(elf, &ehdr) && add_sections(elf, bytes))
-		view = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!view)
+	if (!view) {
 		elf_end(elf);
+		free(file);
+	}
 	return view;
 }
 
 void dwarf_view__delete(Dwarf *view)
 {
 	Elf *elf = dwarf_getelf(view);
+	void *file = elf ? elf_rawfile(elf, NULL) : NULL;
 
 	dwarf_end(view);
 	elf_end(elf);
+	free(file);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "perf-fdo-live.h"
+#include "perf-fdo.h"
 
 enum {
 	OPT_KERNEL = 256,

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "perf-fdo-live.h"
+#include "perf-fdo.h"
 
 #define EMULATOR "perf-fdo-emulate"
 #define MAX_OPTIONS 128

@@ -4,7 +4,7 @@
 #define PERF_FDO_PROBE_PLAN_H
 
 #include "libperf-glue/live-event.h"
-#include "perf-fdo-live.h"
+#include "perf-fdo.h"
 
 /* Fills in @events, and notes each step down. @wants_branches is the default for the outputs. */
 int plan_recording(struct live_events *events, const struct perf_fdo_record_opts *opts,

@@ -4,7 +4,7 @@
 #define PERF_FDO_PROBE_PROBE_H
 
 #include "base/command.h"
-#include "perf-fdo-live.h"
+#include "perf-fdo.h"
 #include "probe/group.h"
 #include "probe/rung.h"
 

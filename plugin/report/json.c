@@ -92,6 +92,7 @@ void json__string(struct json *json, struct json_object *parent, const char *key
 	out = open_memstream(&shown, &size);
 	if (out)
 		put_printable(text, out);
-	json__add(json, parent, key, out && !fclose(out) ? json_object_new_string(shown) : NULL);
+	json__add(json, parent, key,
+		  out && !fclose(out) && shown ? json_object_new_string(shown) : NULL);
 	free(shown);
 }

@@ -2,12 +2,13 @@
 /* Feeding what has never been a record: maps, bare samples, and the name of the hardware. */
 #include "filter/worth.h"
 #include "libperf-glue/hardware.h"
+#include "session/opts.h"
 #include "session/feed.h"
 
 static int take_sized(struct perf_fdo *fdo, void *ours, size_t size, const void *theirs,
 		      const char *caller)
 {
-	if (copy_sized(ours, size, theirs))
+	if (opts__copy(ours, size, theirs))
 		return 0;
 	return diag__fail(&fdo->diag, EINVAL,
 			  "%s() got a struct with a wrong ->sz, or with fields "

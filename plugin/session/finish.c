@@ -160,6 +160,8 @@ enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo)
 
 	if (err)
 		return session__report(fdo, err);
+	if (fdo->feed && (err = perf_fdo__end_feed(fdo)))
+		return err;
 	fdo->step = STEP_OVER;
 	session__stop_prefetch(fdo);
 

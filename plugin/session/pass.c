@@ -167,6 +167,8 @@ static int pass__sample(struct pass *pass, const struct record *record, const st
 	if (ret <= 0)
 		return ret;
 	fdo->nr_selected++;
+	if (unlikely(fdo->detects_context) && sample->nr_branches && sample->nr_frames > 1)
+		fdo->profile_options.context = true;
 	fdo->nr_branches += state->is_left_out ? 0 : sample->nr_branches;
 
 	if (counts || repairs)
@@ -250,6 +252,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 
 void pass__exit(struct pass *pass)
 {
+	order__delete(pass->order);
 	stitcher__exit(&pass->stitcher);
 	referee__exit(&pass->repairer.referee);
 	selector__exit(&pass->selector);
@@ -273,10 +276,12 @@ static int pass__measure_span(struct pass *pass)
 	return err ?: selector__set_span(&pass->selector, whole);
 }
 
-int pass__run(struct pass *pass)
+static int pass__begin(struct pass *pass)
 {
 	const struct selection *selection = &pass->fdo->selection;
-	const struct order_ops ops = {
+	int err = selection->shares.list.nr ? pass__measure_span(pass) : 0;
+
+	pass->ops = (struct order_ops){
 		.foresee = selection->triggers.nr ? pass__foresee : NULL,
 		.change = pass__change,
 		.record = pass__record,
@@ -284,15 +289,25 @@ int pass__run(struct pass *pass)
 		.release = pass__release,
 		.flush = pass__flush,
 	};
-	int err = selection->shares.list.nr ? pass__measure_span(pass) : 0, ret;
-
 	if (!err && pass->fdo->stream.path)
 		err = stream__open(&pass->stream, &pass->fdo->stream, &pass->header);
 	if (err)
 		return err;
+	pass->order = order__new(&pass->header, &pass->ops, pass);
+	return pass->order ? 0 : -ENOMEM;
+}
+
+int pass__run(struct pass *pass)
+{
+	int err = pass->order ? 0 : pass__begin(pass), ret;
+
+	if (err)
+		return err;
+	err = order__read(pass->order);
+	if (err == -EAGAIN)
+		return err;
 
 	/* The samples before any damage are passed on, so those that wait are too. */
-	err = order__run(&pass->header, &ops, pass);
 	ret = stitcher__finish(&pass->stitcher);
 	err = err ?: ret ?: selector__finish(&pass->selector);
 	pass->fdo->lacks_kernel_map |= !pass->spaces.kernel.has_kernel;

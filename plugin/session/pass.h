@@ -7,13 +7,18 @@
 #include "filter/blend.h"
 #include "filter/repair.h"
 #include "filter/stitch.h"
+#include "import/import.h"
+#include "libperf-glue/order.h"
 #include "session/session.h"
 
 struct pass {
 	struct perf_fdo *fdo;
 	struct directory directory;
+	struct import import;
 	struct input input;
 	struct header header;
+	struct order_ops ops;
+	struct order *order;
 
 	struct spaces spaces;
 	struct threads threads;
@@ -34,7 +39,11 @@ struct pass {
 void pass__init(struct pass *pass, struct perf_fdo *fdo);
 void pass__exit(struct pass *pass);
 
-/* Reads the records, once ->header has been read. */
+/* Reads the records, once ->header has been read. After -EAGAIN it can be called again. */
 int pass__run(struct pass *pass);
+
+/* Both leave the session at STEP_OVER, unless a pass has ended without @err. */
+int session__begin_pass(struct perf_fdo *fdo, struct pass **pass);
+enum perf_fdo_status session__end_pass(struct pass *pass, int err);
 
 #endif

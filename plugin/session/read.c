@@ -6,7 +6,6 @@
 
 #include "base/stranger.h"
 #include "compare/reader.h"
-#include "import/import.h"
 #include "session/pass.h"
 
 static int refuse_stranger(const struct input *input, struct cursor start)
@@ -31,8 +30,9 @@ static int refuse_stranger(const struct input *input, struct cursor start)
 }
 
 /* Puts a perf pipe in the place of an input that has another format. */
-static int import_if_foreign(struct pass *pass, struct import *import)
+static int import_if_foreign(struct pass *pass)
 {
+	struct import *import = &pass->import;
 	struct perf_fdo *fdo = pass->fdo;
 	struct input *input = &pass->input;
 	int err = input__peek(input);
@@ -42,8 +42,8 @@ static int import_if_foreign(struct pass *pass, struct import *import)
 
 	import->binaries = &fdo->binaries;
 	import->needs_binaries = session__needs_profile(fdo);
-	import->needs_callchains =
-		fdo->folded_path || fdo->stream.path || fdo->profile_options.context;
+	import->needs_callchains = fdo->folded_path || fdo->stream.path ||
+		fdo->profile_options.context || fdo->detects_context;
 	err = import__open(import, input);
 	if (err)
 		return err == -EUNKNOWN ? refuse_stranger(input, import__start(import)) : err;
@@ -51,7 +51,7 @@ static int import_if_foreign(struct pass *pass, struct import *import)
 	return 0;
 }
 
-static int open_recording(struct pass *pass, const struct input *wanted, struct import *import)
+static int open_recording(struct pass *pass, const struct input *wanted)
 {
 	struct diag *diag = &pass->fdo->diag;
 	const char *name = wanted->name;
@@ -65,7 +65,7 @@ static int open_recording(struct pass *pass, const struct input *wanted, struct 
 		return header__read(&pass->header, &pass->input, NULL);
 	}
 	if (fstat(fd, &st) || !S_ISDIR(st.st_mode)) {
-		err = input__init(&pass->input, fd, name, diag) ?: import_if_foreign(pass, import);
+		err = input__init(&pass->input, fd, name, diag) ?: import_if_foreign(pass);
 		return err ?: header__read(&pass->header, &pass->input, NULL);
 	}
 
@@ -77,46 +77,54 @@ static int open_recording(struct pass *pass, const struct input *wanted, struct 
 }
 
 /* A pipe cannot be read again, so the samples before any failure are worth keeping. */
-static bool is_worth_keeping(const struct pass *pass, const struct import *import, int err)
+static bool is_worth_keeping(const struct pass *pass, int err)
 {
 	if (pass->fdo->nr_selected)
-		return !err || !(pass->input.seekable || import->source.seekable);
+		return !err || !(pass->input.seekable || pass->import.source.seekable);
 	return !err && !pass->fdo->selection.is_narrow;
 }
 
-enum perf_fdo_status session__read(struct perf_fdo *fdo, const struct input *input)
+int session__begin_pass(struct perf_fdo *fdo, struct pass **pass)
 {
-	int err = session__expect(fdo, STEP_READING, "perf_fdo__read");
-	enum perf_fdo_status status;
-	struct import import = {};
-	struct pass *pass;
-
-	if (!err && fdo->stream.path && fdo->nr_inputs)
-		err = diag__fail(&fdo->diag, EINVAL,
-				 "only one recording can be passed on as a stream");
-	if (err)
-		return session__report(fdo, err);
+	if (fdo->stream.path && fdo->nr_inputs)
+		return diag__fail(&fdo->diag, EINVAL,
+				  "only one recording can be passed on as a stream");
 
 	fdo->nr_inputs++;
 	fdo->step = STEP_OVER;
-	pass = calloc(1, sizeof(*pass));
-	if (!pass)
-		return session__report(fdo, -ENOMEM);
-	pass__init(pass, fdo);
+	*pass = calloc(1, sizeof(**pass));
+	if (!*pass)
+		return -ENOMEM;
+	pass__init(*pass, fdo);
+	return 0;
+}
 
-	err = open_recording(pass, input, &import) ?: pass__run(pass);
-	status = session__report(fdo, err);
+enum perf_fdo_status session__end_pass(struct pass *pass, int err)
+{
+	struct perf_fdo *fdo = pass->fdo;
+	enum perf_fdo_status status = session__report(fdo, err);
+
 	if (!err)
 		fdo->step = STEP_READING;
 
 	/* Trouble downstream never costs the profiles. */
 	if (pass->stream.is_open)
-		session__defer(fdo,
-			       stream__close(&pass->stream, is_worth_keeping(pass, &import, err)));
+		session__defer(fdo, stream__close(&pass->stream, is_worth_keeping(pass, err)));
 	pass__exit(pass);
-	import__exit(&import);
+	import__exit(&pass->import);
 	free(pass);
 	return status;
+}
+
+enum perf_fdo_status session__read(struct perf_fdo *fdo, const struct input *input)
+{
+	struct pass *pass = NULL;
+	int err = session__expect(fdo, STEP_READING, "perf_fdo__read") ?:
+		session__begin_pass(fdo, &pass);
+
+	if (err)
+		return session__report(fdo, err);
+	return session__end_pass(pass, open_recording(pass, input) ?: pass__run(pass));
 }
 
 enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name)

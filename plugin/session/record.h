@@ -4,7 +4,7 @@
 #define PERF_FDO_SESSION_RECORD_H
 
 #include "libperf-glue/workload.h"
-#include "perf-fdo-live.h"
+#include "perf-fdo.h"
 #include "session/session.h"
 
 struct live_run {

@@ -111,9 +111,6 @@ void session__defer(struct perf_fdo *fdo, int err);
 /* Fails with -EINVAL unless the session is at @step. */
 int session__expect(struct perf_fdo *fdo, enum session_step step, const char *caller);
 
-/* Copies a struct that leads with its size. False if it has fields that we do not know. */
-bool copy_sized(void *ours, size_t size, const void *theirs);
-
 /* Fails unless each output can be written, and would replace no other file of the session. */
 int session__check_files(struct perf_fdo *fdo);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A session up to its start: what the host asks for. */
+#include "session/opts.h"
 #include "session/feed.h"
 
 #define KNOWN_FLAGS (PERF_FDO_STRICT | PERF_FDO_CHECK | PERF_FDO_NO_REPAIR | PERF_FDO_CUT_GAPS)
@@ -9,25 +10,12 @@ const char *perf_fdo__version(void)
 	return PERF_FDO_VERSION;
 }
 
-bool copy_sized(void *ours, size_t size, const void *theirs)
-{
-	size_t their_size = *(const size_t *)theirs;
-
-	for (size_t i = size; i < their_size; i++) {
-		if (((const u8 *)theirs)[i])
-			return false;
-	}
-	memset(ours, 0, size);
-	memcpy(ours, theirs, min(size, their_size));
-	return their_size >= sizeof(their_size);
-}
-
 struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts)
 {
 	struct perf_fdo_opts host = {};
 	struct perf_fdo *fdo;
 
-	if (opts && !copy_sized(&host, sizeof(host), opts)) {
+	if (!opts__copy(&host, sizeof(host), opts)) {
 		errno = EINVAL;
 		return NULL;
 	}

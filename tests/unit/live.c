@@ -3,7 +3,7 @@
 #include <kselftest_harness.h>
 
 #include "libperf-glue/cpu-list.h"
-#include "perf-fdo-live.h"
+#include "perf-fdo.h"
 
 TEST(lists_of_cpus)
 {
