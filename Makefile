@@ -85,6 +85,7 @@ help:
 	@echo 'test-sanitizers  run the tests of the library under ASan, UBSan and TSan'
 	@echo 'test-kernel      build, profile and rebuild the kernel in KERNEL_SRC, under QEMU'
 	@echo 'bench            measure time and memory beside llvm-profgen and perf2bolt'
+	@echo 'gains            measure what each kind of profile gains on a real program'
 	@echo 'clean            remove what was built'
 
 include scripts/Makefile.install
@@ -133,6 +134,9 @@ demo: all
 bench: all
 	$(Q)$(PYTHON) tests/bench/run.py
 
+gains: all
+	$(Q)set -e; for script in tests/bench/gains_*.py; do $(PYTHON) $$script $(OUT)/bench; done
+
 check: all $(UNIT_TESTS)
 	$(Q)$(PYTHON) tests/run.py $(if $(T),--only '$(T)') $(UNIT_TESTS)
 
@@ -163,5 +167,5 @@ include scripts/Makefile.lint
 
 endif
 
-.PHONY: all deps clean help demo bench check lint test test-install test-kernel test-sanitizers
+.PHONY: all deps clean help demo bench gains check lint test test-install test-kernel test-sanitizers
 .DELETE_ON_ERROR:
