@@ -62,6 +62,14 @@ INTERPOSED void *realloc(void *old, size_t size)
 	return is_doomed() ? NULL : REAL(realloc)(old, size);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+/* json-c loses the key that it fails to add, and the loader's memory only seems lost. */
+INTERPOSED const char *__lsan_default_suppressions(void)
+{
+	return "leak:json_object_object_add_ex\nleak:ld-linux\n";
+}
+#endif
+
 static const char *const outputs[] = {
 	"llvm", "llvm-text", "bolt", "bolt-preagg", "folded", "json"
 };
@@ -170,6 +178,7 @@ TEST_F_TIMEOUT(scarce, each_allocation_may_fail, 500)
 	EXPECT_GT(nr_failed, nr / 4);
 	remove_outputs();
 	EXPECT_EQ(0, rmdir(dir));
+	EXPECT_FALSE(has_leaked());
 }
 
 TEST_HARNESS_MAIN

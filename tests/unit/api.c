@@ -96,6 +96,7 @@ FIXTURE_TEARDOWN(session)
 	perf_fdo__delete(self->fdo);
 	unlink(self->profile);
 	EXPECT_EQ(0, rmdir(self->dir));
+	EXPECT_FALSE(has_leaked());
 }
 
 TEST_F(session, writes_the_profile_of_the_recorded_program)

@@ -5,8 +5,13 @@
 
 #include <link.h>
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "perf-fdo.h"
 
@@ -97,6 +102,16 @@ static inline struct perf_fdo_sample spin_sample(const struct spin_stream *strea
 {
 	return (struct perf_fdo_sample){ sizeof(struct perf_fdo_sample), 1, 1, stream->branches,
 					 3 };
+}
+
+/* The harness ends each test with _exit(), which skips ASan's own search. */
+static inline bool has_leaked(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+	return __lsan_do_recoverable_leak_check();
+#else
+	return false;
+#endif
 }
 
 struct file_text {
