@@ -4,7 +4,7 @@
 import json
 import re
 
-from lib import builds, stream, tiny, tools
+from lib import builds, kernel, stream, tiny, tools
 from lib.stream import Event, Read, Sample, Stream
 
 DLFILTER = tools.BUILD / "dlfilter-fdo.so"
@@ -161,10 +161,6 @@ class InOldPerf(tiny.TestCase):
         self.assert_outputs()
 
     def test_writes_the_commands_profile_of_a_kernel(self):
-        try:
-            from lib import kernel
-        except ImportError:
-            self.skipTest("there is no kernel to record")
         vmlinux, path = kernel.vmlinux().path, self.save(kernel.Recording().run(copies=3).file())
         self.script(path, f"--vmlinux={vmlinux}", f"--bolt-preagg={self.profile}",
                     "--hardware=amd-lbrv2", options=("-k", vmlinux))

@@ -2,7 +2,6 @@
 """The command under the names of other converters, with the command lines of their manuals."""
 
 import shutil
-import unittest
 
 from lib import builds, tools
 
@@ -22,17 +21,13 @@ class StandIns(tools.TestCase):
 
     def assert_like(self, lines, options, outputs=(("out", "expected"),)):
         """Each line must write what convert does with these options."""
-        result = tools.perf_fdo("convert", "-x", "app", *options.split(), cwd=self.tmp, status=None)
-        if result.returncode and self.is_optional:
-            raise unittest.SkipTest(result.stderr.splitlines()[-1])
+        tools.perf_fdo("convert", "-x", "app", *options.split(), cwd=self.tmp)
         for line in lines:
             self.call(line)
             for ours, expected in outputs:
                 self.assertEqual((self.tmp / ours).read_bytes(), (self.tmp / expected).read_bytes(),
                                  line)
                 (self.tmp / ours).unlink()
-
-    is_optional = False
 
     def test_llvm_profiles(self):
         self.assert_like((
@@ -112,7 +107,6 @@ class StandIns(tools.TestCase):
         self.assertIn("--gcov=VALUE (fbdata.afdo)", self.call("create_gcov --help").stdout)
 
     def test_gcc(self):
-        self.is_optional = True
         self.use(builds.build("c_gcc"))
         self.assert_like(("create_gcov --binary=app --profile=perf.data --gcov=out",),
                          "--gcc expected")
@@ -120,7 +114,6 @@ class StandIns(tools.TestCase):
                          "--gcc expected --gcov-version 1", (("fbdata.afdo", "expected"),))
 
     def test_propeller(self):
-        self.is_optional = True
         builds.build("c_clang").compile(self.tmp / "app", "-fbasic-block-address-map")
         tools.emulate(self.tmp / "app", 20, output=self.tmp / "perf.data", period=builds.PERIOD)
         flags = ("--binary=app --profile=perf.data --format=propeller "
@@ -129,7 +122,6 @@ class StandIns(tools.TestCase):
                          "--propeller p", (("cc", "p_cc_profile.txt"), ("ld", "p_ld_profile.txt")))
 
     def test_perf_script_text(self):
-        self.is_optional = True
         tools.require("perf")
         with open(self.tmp / "perf.script", "w") as text:
             tools.run("perf", "script", "-F", "ip,brstack", "--show-mmap-events", cwd=self.tmp,
