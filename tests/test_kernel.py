@@ -268,9 +268,9 @@ class Modules(Kernel):
                  "zst": tools.run("zstd", input=data, text=False).stdout}
         for suffix, packed in forms.items():
             self.folder(self.recording(name=self.save(packed, f"tiny-mod.ko.{suffix}")))
-            self.assertIn("damaged module", self.convert(
-                self.recording(), binary=self.save(packed[:-40], f"cut.ko.{suffix}"),
-                                                         status=1).stderr)
+            cut = self.save(packed[:-40], f"cut.ko.{suffix}")
+            self.assertIn("damaged module",
+                          self.convert(self.recording(), binary=cut, status=1).stderr)
         tools.run("objcopy", "--compress-debug-sections", self.module.path,
                   self.tmp / "tiny-mod.ko")
         self.folder(self.recording(name=self.tmp / "tiny-mod.ko"))
@@ -385,7 +385,8 @@ class Script(Kernel):
 
     def test_new_profile_under_the_old_name_cleans_first(self):
         (self.tree / "init").mkdir()
-        (self.tree / "init/.main.o.cmd").write_text(f"-fprofile-sample-use={self.tree}/kernel.afdo -c")
+        (self.tree / "init/.main.o.cmd").write_text(
+            f"-fprofile-sample-use={self.tree}/kernel.afdo -c")
         self.assertRegex(self.script("-i", self.recording).stdout, r"^make .* clean\nmake ")
 
     def test_each_fault_stops_it_before_any_recording(self):
