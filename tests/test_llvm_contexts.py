@@ -182,6 +182,12 @@ class Exact(tiny.TestCase):
         self.assertEqual(self.totals(), {"[_start spin]": 4})
         self.assert_finding(self.messages, "context-lost", 15)
 
+    def test_nothing_but_prologues(self):
+        self.spin(IN_USER, "spin", "back")
+        result = self.feed("convert", self.recording, "-x", self.tiny.path, "--context",
+                           "--llvm", self.profile, status=3)
+        self.assertIn("hit a prologue or epilogue, which", result.stderr)
+
     def test_callchain_of_another_moment(self):
         self.spin(IN_USER, "done", "back")
         self.assertEqual(self.totals(), {"[spin]": 4})

@@ -9,7 +9,7 @@ import struct
 from lib import builds, contexts, profiles, tools
 from lib.contexts import decode, sections_of
 
-UNROLLED = tools.PROGRAMS / "llvm" / "unrolled.c"
+SOURCES = tools.PROGRAMS / "llvm"
 FLOW_SENSITIVE = ("-mllvm", "-enable-fs-discriminator")
 OPTIONS = ("--llvm-compress", "--llvm-md5", "--llvm-symbol-list")
 
@@ -24,6 +24,18 @@ def checksums(path):
         elif "!CFGChecksum" in line and int(frames[depth - 1][2]):
             found[tuple(frames[:depth])] = line.split()[1]
     return found
+
+
+def both_profiles(folder, source, *flags):
+    """Ours and llvm-profgen's. Leaves "program" and our extbinary "afdo" in the folder."""
+    tools.require(tools.CLANG)
+    binary, recording, text = folder / "program", folder / "perf.data", folder / "ours.txt"
+    tools.run(tools.CLANG, "-O2", "-g", *flags, source, "-o", binary)
+    tools.emulate(binary, output=recording, period=builds.PERIOD)
+    tools.perf_fdo("convert", "-i", recording, "-x", binary, "--llvm", folder / "afdo",
+                   "--llvm-text", text)
+    script = contexts.write_script(recording, folder / "script")
+    return profiles.load(text), profiles.load(contexts.profgen(binary, script, folder / "peer.txt"))
 
 
 class Probes(contexts.TestCase):
@@ -46,11 +58,21 @@ class Probes(contexts.TestCase):
         build = self.check("cxx_clang_probes")
         self.assert_gains(build, build.ours.llvm_text)
 
-    def test_split_functions(self):
-        first, second = contexts.build("c_clang_probes"), contexts.build("c_clang_probes_split")
-        second.flags += (f"-fprofile-sample-use={first.ours.llvm}",)
-        self.check("c_clang_probes_split")
-        self.assertRegex(tools.run("nm", second.binary).stdout, r"\.cold\n")
+    def test_split_function(self):
+        """clang 22 counts a part's probes from the wrong symbol, and fails. So that is mended."""
+        tools.require(tools.CLANG)
+        lines = tools.run(tools.CLANG, "-O2", "-g", contexts.PROBES, "-fbasic-block-sections=all",
+                          "-S", "-o", "-", SOURCES / "split.c").stdout.splitlines()
+        for i, line in enumerate(lines):
+            if label := re.match(r"(\w[\w.]*):", line):
+                part = label[1]
+            elif ".pseudoprobe" in line:
+                lines[i] = f"{line.rsplit(maxsplit=1)[0]} {part}"
+        (self.tmp / "split.s").write_text("\n".join([*lines, ""]))
+        ours, theirs = both_profiles(self.tmp, self.tmp / "split.s", "-g0")
+        self.assertIn("work.__part.", tools.run("nm", self.tmp / "program").stdout)
+        self.assertIn("complain", [key[-1] for key in +ours["targets"]])
+        self.assertEqual(ours, theirs)
 
     def test_discriminators_after_thinlto(self):
         build = self.check("c_clang_probes_fs_thinlto")
@@ -73,7 +95,7 @@ class Units(tools.TestCase):
         binary, objects = self.tmp / "program", [self.tmp / "a.o", self.tmp / "b.o"]
         for path, flags in zip(objects, flags_of_units):
             tools.run(tools.CLANG, "-O1", "-g", "-fno-inline", *flags, "-c", "-o", path,
-                      f"-DUNIT_{path.stem.upper()}", tools.PROGRAMS / "llvm" / "namesakes.c")
+                      f"-DUNIT_{path.stem.upper()}", SOURCES / "namesakes.c")
         tools.run(tools.CLANG, *objects, "-o", binary)
         tools.emulate(binary, output=self.tmp / "perf.data", period=builds.PERIOD)
         result = tools.perf_fdo("convert", "-i", self.tmp / "perf.data", "-x", binary,
@@ -133,19 +155,10 @@ class Discriminators(contexts.TestCase):
     """The loop makes 64 laps for each call, in 16 rounds of 4 copies."""
 
     def convert(self, *flags):
-        tools.require(tools.CLANG)
-        binary, recording = self.tmp / "program", self.tmp / "perf.data"
-        ours, text = self.tmp / "afdo", self.tmp / "ours.txt"
-        tools.run(tools.CLANG, "-O2", "-g", *flags, UNROLLED, "-o", binary)
-        tools.emulate(binary, output=recording, period=builds.PERIOD)
-        tools.perf_fdo("convert", "-i", recording, "-x", binary, "--llvm", ours,
-                       "--llvm-text", text)
-        script = contexts.write_script(recording, self.tmp / "script")
-        profile = profiles.load(text)
-        self.assertEqual(profile, profiles.load(contexts.profgen(binary, script,
-                                                                 self.tmp / "peer.txt")))
+        profile, theirs = both_profiles(self.tmp, SOURCES / "unrolled.c", *flags)
+        self.assertEqual(profile, theirs)
         laps = max(count for key, count in profile["body"].items() if key[0] == "loop")
-        return profile["body"], laps / profile["heads"]["loop",], sections_of(ours)
+        return profile["body"], laps / profile["heads"]["loop",], sections_of(self.tmp / "afdo")
 
     def test_classic_ones_tell_the_number_of_copies(self):
         _, laps, sections = self.convert("-fdebug-info-for-profiling")

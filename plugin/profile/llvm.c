@@ -94,6 +94,22 @@ static bool llvm_profile__is_empty(const struct llvm_profile *profile)
 	return true;
 }
 
+static int explain_empty(const struct llvm_builder *b, const struct profile_options *options)
+{
+	const struct image *image = b->checked->code->image;
+
+	if (options->context && !b->in_contexts.nr)
+		return diag__fail(image->diag, EUNUSABLE,
+				  "each sample in %s hit a prologue or epilogue, which "
+				  "has no context; "
+				  "record for longer, or leave out --context",
+				  image->path);
+	return diag__fail(image->diag, EUNUSABLE,
+			  "none of the code that ran in %s has %s; compile it with %s", image->path,
+			  b->probes ? "pseudo probes" : "debug information",
+			  b->probes ? "-fpseudo-probe-for-profiling" : "-g");
+}
+
 static int llvm_builder__run(struct llvm_builder *b, const struct profile_source *source)
 {
 	struct code *code = b->checked->code;
@@ -106,11 +122,7 @@ static int llvm_builder__run(struct llvm_builder *b, const struct profile_source
 	if (err)
 		return err;
 	if (llvm_profile__is_empty(b->profile))
-		return diag__fail(b->profile->diag, EUNUSABLE,
-				  "none of the code that ran in %s has %s; compile it with %s",
-				  code->image->path,
-				  b->probes ? "pseudo probes" : "debug information",
-				  b->probes ? "-fpseudo-probe-for-profiling" : "-g");
+		return explain_empty(b, source->options);
 
 	if (b->probes)
 		note_missing_probes(b);

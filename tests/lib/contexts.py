@@ -21,7 +21,6 @@ VARIANTS = {
     "c_clang_probes": (PROBES,),
     "cxx_clang_probes": (PROBES, _LLD),
     "c_clang_lines": ("-fno-debug-info-for-profiling",),
-    "c_clang_probes_split": (PROBES, "-fsplit-machine-functions"),
     "c_clang_probes_fs_thinlto": (PROBES, _LLD, "-flto=thin",
                                   "-Wl,-mllvm,-enable-fs-discriminator"),
 }
