@@ -41,7 +41,7 @@ static int add_range(struct llvm_builder *b, const struct llvm_run *run)
 	probe_for_each(probe, probes__between(b->probes, run->start, run->end)) {
 		if (probe->is_call)
 			continue;
-		if (probe->body != body)
+		if (!body || probe->body != body)
 			function = llvm_builder__enter_body(b, run->caller, probe->body);
 		body = probe->body;
 		if (add_block(b, function, probe, run->count))

@@ -43,6 +43,12 @@ static void hot_function__merge(void *into, const void *from)
 	sum->nr_executed += ((const struct hot_function *)from)->nr_executed;
 }
 
+void hot_functions__settle(hot_functions *list)
+{
+	vec__sort(list, hot_function__cmp);
+	vec__fold(list, hot_function__cmp, hot_function__merge);
+}
+
 static int explain_empty(const struct image *image, u64 nr_executed)
 {
 	if (nr_executed)
@@ -87,8 +93,7 @@ int hot_functions__find(hot_functions *list, struct checked *checked, struct deb
 	if (!list->nr)
 		return explain_empty(image, nr_executed);
 
-	vec__sort(list, hot_function__cmp);
-	vec__fold(list, hot_function__cmp, hot_function__merge);
+	hot_functions__settle(list);
 	note_missing_dwarf(list, image, nr_executed);
 	return 0;
 }

@@ -19,6 +19,9 @@ typedef vec(struct hot_function) hot_functions;
  */
 int hot_functions__find(hot_functions *list, struct checked *checked, struct debuginfo *debuginfo);
 
+/* Restores that order after functions have been added. */
+void hot_functions__settle(hot_functions *list);
+
 /* A walk over all instructions of a function, run or not. It starts with two members set. */
 struct insn_walk {
 	struct checked *checked;
