@@ -133,7 +133,8 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__add_profile(struct perf_fdo *fdo, co
 /*
  * Sets what the command's option of that @name does: "gcov-version" to a @value, or "context",
  * "llvm-compress", "llvm-md5", "llvm-symbol-list" or "modules", whose @value is NULL. So is that of
- * "detect-context", which is "context" if the branch stacks come with callchains.
+ * "detect-context", which is "context" if the branch stacks come with callchains. "context" also
+ * takes "full".
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__set_profile_option(struct perf_fdo *fdo,
 							       const char *name, const char *value);

@@ -66,13 +66,18 @@ def module_figures(recording, module, folder):
     lines = Counter()
     for key, count in ours["body"].items():
         lines[key[::2] + (key[-1].split(".")[0],)] += count
-    covered = 0
+    covered = placed = 0
     for count, text in zip(sources.values(), frames.splitlines()):
         stack = json.loads(text)["Symbol"]
+        # All sections of a module start at 0, and the symbolizer may look in the wrong one.
+        if not stack[0]["StartLine"]:
+            continue
+        placed += count
         offset = (stack[0]["Line"] - stack[0]["StartLine"]) & 0xffff
         key = (*(frame["FunctionName"].split(".")[0] for frame in reversed(stack)), str(offset))
         covered += min(count, lines[key])
-    print(f"module   lines hold {covered / sources.total():.2%} of the branches taken from them")
+    print(f"module   lines hold {covered / placed:.2%} of the branches taken from them; "
+          f"llvm-symbolizer places {placed / sources.total():.2%}")
 
 
 if __name__ == "__main__":
