@@ -159,7 +159,8 @@ class Hardware(Check):
                                    ("GenuineIntel,6,85,4", "-e r20c4:u"),
                                    ("GenuineIntel,6,175,0", "-e rc0c4:u"),
                                    ("GenuineIntel,6,151,2", "-e br_inst_retired.near_taken:u")):
-            recording = self.tiny.recording(3, Event(USUAL & ~Sample.BRANCH_STACK)).made_on(cpuid)
+            event = Event(USUAL & ~(Sample.BRANCH_STACK | Sample.IP))
+            recording = self.tiny.recording(3, event).made_on(cpuid)
             self.assertIn(words_in_it, self.next_command(recording, status=3))
 
 

@@ -173,8 +173,9 @@ class EmptyProfiles(Failure):
         self.check("no samples", self.tiny.recording(0))
         self.check("no samples", stream.MAGIC + words(16), layout="pipe")
 
-    def test_no_branch_stacks(self):
-        self.check("-b", self.tiny.recording(event=Event(USUAL & ~Sample.BRANCH_STACK)))
+    def test_neither_branch_stacks_nor_addresses(self):
+        event = Event(USUAL & ~(Sample.BRANCH_STACK | Sample.IP))
+        self.check("-b", self.tiny.recording(event=event))
 
     def test_empty_stacks(self):
         self.check("without branches", self.with_stack([]))
@@ -187,7 +188,9 @@ class EmptyProfiles(Failure):
         self.check("call-graph lbr", self.tiny.recording(event=Event(branches=Branch.CALL_STACK)))
 
     def test_only_the_wrong_path(self):
-        self.check("mispredicted", self.with_stack([(*LAP[0], stream.WRONG_PATH)]))
+        recording = self.tiny.recording(0, Event(USUAL & ~Sample.IP))
+        recording.sample(PID, self.tiny.stack([(*LAP[0], stream.WRONG_PATH)]), copies=3)
+        self.check("mispredicted", recording)
 
     def test_only_the_kernel(self):
         self.check("kernel", self.with_stack([(2**64 - 4096, 2**64 - 8192)]))

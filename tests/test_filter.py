@@ -98,7 +98,7 @@ class Passing(Filter):
         self.assert_same(self.filter(sound + bytes(64), layout="pipe", status=1), sound)
 
     def test_stream_passes_when_it_gives_no_profile(self):
-        recording = self.tiny.recording(event=Event(USUAL & ~Sample.BRANCH_STACK))
+        recording = self.tiny.recording(event=Event(USUAL & ~(Sample.BRANCH_STACK | Sample.IP)))
         for to in LAYOUTS:
             data = self.filter(recording, *self.profiling, layout="pipe", to=to, status=3)
             self.assertEqual(stream.parse(data).records, recording.records)

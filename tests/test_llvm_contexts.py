@@ -20,13 +20,13 @@ def full_profile(recording, binary, *args):
 
 
 class Peer(contexts.TestCase):
-    def check(self, build, option, *peer_options, tables=TABLES):
+    def check(self, build, option, *peer_options, tables=TABLES, least=0.99):
         ours, text = self.tmp / "ours", self.tmp / "ours.txt"
         result = convert(build.chains, build.binary, option, "--llvm", ours, "--llvm-text", text)
         theirs = contexts.profgen(build.binary, build.script, self.tmp / "peer.txt", *peer_options)
         self.assertNotIn("[no-frame-pointers]", result.stderr)
         both = ({name: profiles.load(path)[name] for name in tables} for path in (text, theirs))
-        self.assert_agree(build, option, *both, 0.99)
+        self.assert_agree(build, option, *both, least)
         self.assertEqual(decode(ours), decode(text))
 
         theirs = contexts.profgen(build.binary, build.script, self.tmp / "peer", *peer_options)
@@ -50,8 +50,9 @@ class Peer(contexts.TestCase):
         self.check(contexts.build("c_clang_lines"), "--context", tables=TABLES[:2])
 
     def test_lines_in_full(self):
+        """llvm-profgen also mixes up two functions that are inlined on one line."""
         self.check(contexts.build("c_clang_lines"), "--context=full", *contexts.FULL,
-                   tables=TABLES[:2])
+                   tables=TABLES[:2], least=0.98)
 
 
 class Recordings(tools.TestCase):
