@@ -84,6 +84,8 @@ def main():
     parser.add_argument("--only", default="", help="run the suites whose name holds this")
     parser.add_argument("--module", help=argparse.SUPPRESS)
     args = parser.parse_args()
+    # A make that runs us does not pass its job server's descriptors on, and rustc would warn.
+    os.environ.pop("MAKEFLAGS", None)
     if args.module:
         return run_module(args.module)
 

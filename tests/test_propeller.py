@@ -9,7 +9,7 @@ import struct
 from functools import cache
 from pathlib import Path
 
-from lib import builds, tools
+from lib import builds, stream, tools
 from test_debuginfo import contents, patch, replace, sections
 
 MAP = ".llvm_bb_addr_map"
@@ -163,17 +163,32 @@ class Shapes(Loop):
         self.assert_gains(self.binary, self.rebuild(plan, SHAPES, compiler=compiler))
 
     def test_addresses_and_sections_of_a_kernel(self):
-        """The same code, linked into the top half, has the same file offsets."""
+        """The same code, linked into the top half, with the same branches moved there."""
         flags = ("-fpatchable-function-entry=16,16", "-Wl,--build-id=0x1234567812345678",
-                 "-DSECTION=\".init.text\"")
+                 "-DSECTION=\".noinstr.text\"")
         plan, high = self.plan(*flags), self.tmp / "high"
-        self.assertIn(".init.text", sections(self.binary))
+        self.assertIn(".noinstr.text", sections(self.binary))
         self.assertIn("misjudged", plan.blocks)
         self.assert_gains(self.binary, self.rebuild(plan, *flags, SHAPES))
 
         clang(WITH_MAP, *flags, "-Wl,--image-base=0xffffffff81000000,-e,0", SHAPES, "-o", high)
-        self.assertGreater(addresses(high)["misjudged"], 1 << 63)
-        self.assertEqual(Plan(high, self.binary.with_suffix(".data"), high).text, plan.text)
+        shift = addresses(high)["main"] - addresses(self.binary)["main"]
+        self.assertGreater(shift, 1 << 63)
+        recording = stream.Stream(stream.Event(branches=stream.Branch.ANY | stream.Branch.KERNEL))
+        text = addresses(high)["_start"]
+        recording.kernel_map(text, 1 << 20, text, "[kernel.kallsyms]_stext", tools.build_id(high))
+        data = self.binary.with_suffix(".data").read_bytes()
+        mapped_at, size, offset = next(
+            struct.unpack_from("<16x3Q", item) for item in stream.parse(data).records
+            if stream.type_of(item) == stream.Type.MMAP2 and bytes(self.binary) in item)
+        # lld puts the code one page after its offset.
+        shift -= mapped_at - offset - 0x1000
+        for stack in stream.stacks_in(data):
+            moved = [tuple(end + shift * (0 <= end - mapped_at < size) for end in entry[:2])
+                     for entry in stack]
+            recording.sample(1, moved, misc=stream.MISC_KERNEL)
+        (self.tmp / "high.data").write_bytes(recording.file())
+        self.assertEqual(Plan(high, self.tmp / "high.data", high).text, plan.text)
 
     def test_function_of_thousands_of_blocks(self):
         source = self.tmp / "long.c"

@@ -67,11 +67,16 @@ class Profiles(tools.TestCase):
             with self.subTest(quirks):
                 clean, faulty = (convert(build.name, record(build.name, cpu, faults))
                                  for faults in ("", quirks))
-                # Only the library's code could tell that a source in it is no branch.
-                self.assertLessEqual({edge[0] for edge in faulty["counts"] - clean["counts"]},
-                                     {"[unknown]"} if "garbage" in quirks else set())
-                self.assertEqual([excess(faulty, clean)[name] for name in ("body", "targets")],
-                                 [0, 0])
+                # Only a library's code could tell that a source in it is no branch. Such an
+                # edge stays, and so does the range after it if the code allows one.
+                if "garbage" in quirks:
+                    inner = {e: n for e, n in faulty["counts"].items() if e[0] != "[unknown]"}
+                    faulty = {**faulty, "counts": Counter(inner)}
+                shares = excess(faulty, clean)
+                build.report(quirks, shares)
+                self.assertEqual(shares["targets"], 0)
+                self.assertLessEqual(max(shares["body"], shares["counts"]),
+                                     0.001 if "garbage" in quirks else 0)
                 self.assertGreater(profiles.overlap(clean["body"], faulty["body"]), 0.9)
 
     def check_lost_entries_add_no_branch(self, build):

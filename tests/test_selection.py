@@ -69,7 +69,7 @@ class Options(Selecting, WithPerf):
             self.assertEqual(len(self.kept("--time", share)), len(seconds))
             shown = self.script(self.recording.file(), "time", "--time", share)
             self.assertEqual([float(line.split(b":")[0]) for line in shown], seconds)
-        self.assert_refused(2, "read a file", "--time", "10%", layout="pipe")
+        self.assert_refused(2, "read a perf.data file", "--time", "10%", layout="pipe")
 
     def test_events_by_any_of_their_names(self):
         for name, count in (("cycles", 5), ("cpu_atom/cycles/", 2), ("cpu_core/cycles/u", 3),
