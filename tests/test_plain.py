@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Profiles from samples that have only an address."""
 
+import test_bolted
+import test_propeller
 from lib import builds, profiles, stream, tiny, tools
 from lib.stream import USUAL, Event, Sample, Stream
 from lib.tiny import BASE, LAP, PID, laps
@@ -63,31 +65,33 @@ class Samples(tiny.TestCase):
 
     def test_another_build_is_refused(self):
         self.written(self.recording(hits={self.tiny.labels["calls"] + 1: 9, "lap": 1}),
-                     "--llvm-text",
-                     status=3)
+                     "--llvm-text", status=3)
         self.assertIn("another build", self.messages)
 
 
-class Consumers(tools.TestCase):
-    """Of emulated stacks only one address each is kept, somewhere in the newest range."""
+def without_stacks(emulated, path):
+    """Of emulated stacks only a few addresses are kept, each as a sample."""
+    data = emulated.read_bytes()
+    stacks = iter(stream.stacks_in(data))
+    recording = Stream(Event(USUAL & ~Sample.BRANCH_STACK))
+    for item in stream.parse(data).records:
+        if stream.type_of(item) == stream.Type.MMAP2:
+            pid, start, size, offset = (int.from_bytes(item[at:at + width], "little")
+                                        for at, width in ((8, 4), (16, 8), (24, 8), (32, 8)))
+            recording.mmap(pid, start, size, offset, item[72:].split(b"\0")[0])
+        elif stream.type_of(item) == stream.Type.SAMPLE:
+            for source, target, _ in next(stacks)[:4]:
+                recording.sample(pid, ip=source)
+                recording.sample(pid, ip=target)
+    path.write_bytes(recording.file())
+    return path
 
+
+class Consumers(tools.TestCase):
     def setUp(self):
         super().setUp()
         self.build = builds.build("c_clang")
-        parsed = stream.parse(self.build.recording.read_bytes())
-        stacks = iter(stream.stacks_in(self.build.recording.read_bytes()))
-        recording = Stream(Event(USUAL & ~Sample.BRANCH_STACK))
-        for item in parsed.records:
-            if stream.type_of(item) == stream.Type.MMAP2:
-                pid, start, size, offset = (int.from_bytes(item[at:at + width], "little")
-                                            for at, width in ((8, 4), (16, 8), (24, 8), (32, 8)))
-                recording.mmap(pid, start, size, offset, item[72:].split(b"\0")[0])
-            elif stream.type_of(item) == stream.Type.SAMPLE:
-                for source, target, _ in next(stacks)[:4]:
-                    recording.sample(pid, ip=source)
-                    recording.sample(pid, ip=target)
-        self.recording = self.tmp / "plain.data"
-        self.recording.write_bytes(recording.file())
+        self.recording = without_stacks(self.build.recording, self.tmp / "plain.data")
 
     def convert(self, option):
         tools.perf_fdo("convert", "-i", self.recording, "-x", self.build.binary, option,
@@ -120,3 +124,25 @@ class Consumers(tools.TestCase):
         for source in ("-p", self.recording), ("--pa", "-p", self.convert("--bolt-preagg")):
             tools.run(tools.PERF2BOLT, self.build.binary, "-ba", *source, "-o", self.tmp / "peer")
             self.assertEqual(set((self.tmp / "peer").read_text().splitlines()[1:]), ours)
+
+    def test_samples_of_bolts_output_lead_back_to_its_input(self):
+        made = test_bolted.bolted(self.build)
+        recording = without_stacks(made.recording, self.recording)
+        ours = tools.perf_fdo("convert", "-i", recording, "-x", made.binary, "--bolt", "-").stdout
+        tools.run(tools.PERF2BOLT, made.binary, "-ba", "-p", recording, "-o", self.tmp / "peer")
+        self.assertCountEqual(ours.splitlines()[2:],
+                              (self.tmp / "peer").read_text().splitlines()[2:])
+        self.assertRegex(ours, "^boltedcollection\nno_lbr ")
+
+    def test_propeller_is_refused(self):
+        binary, _ = test_propeller.mapped(self.build)
+        recording = without_stacks(binary.with_suffix(".data"), self.recording)
+        said = tools.perf_fdo("convert", "-i", recording, "-x", binary, "--propeller",
+                              self.tmp / "plan", status=3).stderr
+        self.assertRegex(said, "error: .*cannot be made from plain samples")
+
+    def test_too_few_lead_to_a_recording_that_works_anywhere(self):
+        sparse = self.tmp / "sparse.data"
+        tools.emulate(self.build.binary, *self.build.arguments, output=sparse, period=100003)
+        screen = tools.perf_fdo("check", "-i", without_stacks(sparse, self.recording)).stdout
+        self.assertRegex(screen, r"(?s)\[sparse-profile\].*Next +perf fdo record -F")

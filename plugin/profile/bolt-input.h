@@ -29,6 +29,11 @@ struct bolt_site {
 	u64 offset;
 };
 
+static inline int bolt_site__cmp(const struct bolt_site *a, const struct bolt_site *b)
+{
+	return cmp(a->address, b->address) ?: cmp(a->offset, b->offset);
+}
+
 /* bolt_input__exit() is due even after a failure. */
 int bolt_input__init(struct bolt_input *input, struct code *code);
 void bolt_input__exit(struct bolt_input *input);

@@ -4,26 +4,51 @@
 #include "profile/bolt-input.h"
 #include "profile/bolt-plain.h"
 
+struct sampled_site {
+	struct bolt_site site;
+	u64 count;
+};
+
+static int sampled_site__cmp(const void *left, const void *right)
+{
+	const struct sampled_site *a = left, *b = right;
+
+	return bolt_site__cmp(&a->site, &b->site);
+}
+
+static void sampled_site__merge(void *into, const void *from)
+{
+	((struct sampled_site *)into)->count += ((const struct sampled_site *)from)->count;
+}
+
 long bolt__write_plain(struct checked *checked, FILE *out)
 {
 	const struct image *image = checked->code->image;
+	vec(struct sampled_site) sites = {};
 	struct relocs relocs = {};
 	struct bolt_input input = {};
-	size_t nr_lines = 0;
 	int err = relocs__load(&relocs, checked->code) ?: bolt_input__init(&input, checked->code);
+	size_t nr_lines;
 
 	for (size_t i = 0; !err && i < checked->samples.nr; i++) {
 		const struct plain_sample *sample = &checked->samples.at[i];
 		struct bolt_site site = bolt_input__site(&input, &relocs, sample->address, false);
 
-		if (site.address == OUTSIDE)
-			continue;
-		if (!nr_lines++)
-			fprintf(out, "%sno_lbr cycles\n",
-				input.is_translated ? "boltedcollection\n" : "");
-		bolt_input__write_site(&input, &relocs, site, out);
-		fprintf(out, "%" PRIu64 "\n", sample->count);
+		if (site.address != OUTSIDE)
+			err = vec__push(&sites, site, sample->count);
 	}
+	/* BOLT may have made several copies of a block. */
+	vec__sort(&sites, sampled_site__cmp);
+	vec__fold(&sites, sampled_site__cmp, sampled_site__merge);
+	nr_lines = err ? 0 : sites.nr;
+
+	if (nr_lines)
+		fprintf(out, "%sno_lbr cycles\n", input.is_translated ? "boltedcollection\n" : "");
+	for (size_t i = 0; i < nr_lines; i++) {
+		bolt_input__write_site(&input, &relocs, sites.at[i].site, out);
+		fprintf(out, "%" PRIu64 "\n", sites.at[i].count);
+	}
+	vec__free(&sites);
 	bolt_input__exit(&input);
 	relocs__exit(&relocs);
 

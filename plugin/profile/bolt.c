@@ -122,11 +122,6 @@ static int fdata__add_moved_blocks(struct fdata *fdata, const struct checked_tra
 	return 0;
 }
 
-static int bolt_site__cmp(const struct bolt_site *a, const struct bolt_site *b)
-{
-	return cmp(a->address, b->address) ?: cmp(a->offset, b->offset);
-}
-
 static int edge__cmp(const void *left, const void *right)
 {
 	const struct edge *a = left, *b = right;

@@ -5,6 +5,7 @@
 
 #define USUAL_PERIOD 100003
 #define MIN_PERIOD 10007 /* below this the kernel soon throttles */
+#define HIGH_FREQUENCY 20000
 
 enum advice {
 	ADVISE_NOTHING,
@@ -89,7 +90,10 @@ static void advise_recording(struct command_line *line, const struct perf_fdo *f
 		return;
 	}
 
-	if (kind && !kind->taken_event)
+	/* Whether -b was forgotten or impossible, only trying can tell. */
+	if (has(fdo, FINDING_PLAIN_SAMPLES))
+		command_line__add(line, "perf fdo record -F %d -o perf.data", HIGH_FREQUENCY);
+	else if (kind && !kind->taken_event)
 		command_line__add(line, "perf-fdo-emulate -o perf.data");
 	else
 		command_line__add(line, "perf record -j any,u -e %s -c %" PRIu64,
