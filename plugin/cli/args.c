@@ -113,6 +113,11 @@ static const char *long_name(int opt)
 	return option->name;
 }
 
+static bool is_named_vmlinux(const char *path)
+{
+	return path && !strncmp(basename(path), "vmlinux", strlen("vmlinux"));
+}
+
 bool args__take(struct args *args, int opt, const char *name)
 {
 	switch (opt) {
@@ -122,8 +127,7 @@ bool args__take(struct args *args, int opt, const char *name)
 	case 'k':
 	case 'x':
 		args->binaries[args->nr_binaries++] = optarg;
-		args->has_kernel |=
-			opt == 'k' || !strncmp(basename(optarg), "vmlinux", strlen("vmlinux"));
+		args->has_kernel |= opt == 'k' || is_named_vmlinux(optarg);
 		break;
 	case OPT_PROFILE:
 		args->profiles[args->nr_profiles++] = (struct named_arg){ name, optarg };

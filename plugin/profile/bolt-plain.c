@@ -44,7 +44,7 @@ long bolt__write_plain(struct checked *checked, FILE *out)
 
 	if (nr_lines)
 		fprintf(out, "%sno_lbr cycles\n", input.is_translated ? "boltedcollection\n" : "");
-	for (size_t i = 0; i < nr_lines; i++) {
+	for (size_t i = 0; sites.at && i < nr_lines; i++) {
 		bolt_input__write_site(&input, &relocs, sites.at[i].site, out);
 		fprintf(out, "%" PRIu64 "\n", sites.at[i].count);
 	}
