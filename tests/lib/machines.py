@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Machines as /proc and /sys would show them, for programs/live/stand-in.c.
 
-The descriptions are written by hand from the kernel's source. None was taken from hardware.
+The descriptions are derived from the kernel's source. None was taken from hardware.
 """
 
 import functools
