@@ -85,7 +85,8 @@ def main():
     parser.add_argument("--module", help=argparse.SUPPRESS)
     args = parser.parse_args()
     # A make that runs us does not pass its job server's descriptors on, and rustc would warn.
-    os.environ.pop("MAKEFLAGS", None)
+    for name in "MAKEFLAGS", "MFLAGS":
+        os.environ.pop(name, None)
     if args.module:
         return run_module(args.module)
 
