@@ -15,7 +15,8 @@ from gains_llvm import LINES, WORK, build  # noqa: E402
 from lib import tools  # noqa: E402
 
 LONG_WORK = (WORK[0], 500)
-RUNS = 15
+TIMED_WORK = (WORK[0], 100)
+ROUNDS = 101
 
 
 def rebuild(plain, name, work, *options):
@@ -26,18 +27,20 @@ def rebuild(plain, name, work, *options):
 
 def seconds(binary):
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    tools.run(binary, *LONG_WORK)
+    tools.run(binary, *TIMED_WORK)
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
 
 
 def compare(binaries):
-    times = list(zip(*([seconds(binary) for binary in binaries.values()] for _ in range(RUNS))))
+    """A shared machine drifts, so each run is set against the first build's of its round."""
+    times = list(zip(*([seconds(binary) for binary in binaries.values()] for _ in range(ROUNDS))))
     results = [tools.taken_branches(binary, *WORK, timeout=1800) for binary in binaries.values()]
     if len({output for output, _ in results}) != 1:
         sys.exit("bench: the builds of Duktape print different results")
     for label, runs, (_, taken) in zip(binaries, times, results):
-        print(f"{taken:14,}  {statistics.median(runs):.3f} s ({min(runs):.3f} to {max(runs):.3f})"
-              f"  clang {label}")
+        ratios = [run / plain for run, plain in zip(runs, times[0])]
+        print(f"{taken:14,}  {statistics.median(ratios) - 1:+6.1%} time, "
+              f"faster in {sum(ratio < 1 for ratio in ratios)} of {ROUNDS}  clang {label}")
 
 
 def main(folder):
