@@ -138,11 +138,20 @@ class KernelTest(tools.TestCase):
         self.assertEqual(len(direct), len(set(direct)))
 
     def test_no_range_passes_a_branch_that_is_always_taken(self):
+        """The kernel turns some jumps into no-ops after their first use."""
         stops = sorted({e.source for e in self.entries if e.type not in ("COND", "IRQ")})
         stops.append(2**64)
-        wrong = [(older, newer) for older, newer in self.pairs if in_kernel(newer.source) and
-                 not older.target <= newer.source <= stops[bisect_left(stops, older.target)]]
-        self.assertEqual(wrong, [])
+        last_jump = {entry.source: when for when, stack in enumerate(self.stacks)
+                     for entry in stack if entry.type == "UNCOND"}
+        wrong = set()
+        for when, stack in enumerate(self.stacks):
+            for older, newer in zip(stack, stack[1:]):
+                at = bisect_left(stops, older.target)
+                while last_jump.get(stops[at], when) < when and stops[at] < newer.source:
+                    at += 1
+                if in_kernel(newer.source) and not older.target <= newer.source <= stops[at]:
+                    wrong.add((older, newer))
+        self.assertEqual(wrong, set())
 
     def test_failures(self):
         for args, status, message in ((["/bin/sh"], 126, "-static"),
