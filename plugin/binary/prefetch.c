@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 
+#include "base/thread.h"
 #include "binary/prefetch.h"
 
 #define QUEUE_SIZE (64 * KiB)
-#define STACK_SIZE (1 * MiB)
 
 struct prefetch {
 	struct analysis *analysis;
@@ -62,37 +59,16 @@ static void *prefetch__run(void *arg)
 	return NULL;
 }
 
-/* Signals are for the host's own threads. */
-static int prefetch__spawn(struct prefetch *prefetch)
-{
-	sigset_t all, old;
-	pthread_attr_t attr;
-	int err = pthread_attr_init(&attr);
-
-	if (err)
-		return err;
-	pthread_attr_setstacksize(&attr, STACK_SIZE);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	err = pthread_create(&prefetch->thread, &attr, prefetch__run, prefetch);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	pthread_attr_destroy(&attr);
-	return err;
-}
-
 struct prefetch *prefetch__start(struct analysis *analysis, bool with_debuginfo)
 {
-	struct prefetch *prefetch;
-	cpu_set_t cpus;
+	struct prefetch *prefetch = calloc(1, sizeof(*prefetch));
 
-	if (!sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) < 2)
-		return NULL;
-	prefetch = calloc(1, sizeof(*prefetch));
 	if (!prefetch)
 		return NULL;
 	prefetch->analysis = analysis;
 	prefetch->with_debuginfo = with_debuginfo;
-	if (!sem_init(&prefetch->wakeups, 0, 0) && !prefetch__spawn(prefetch))
+	if (!sem_init(&prefetch->wakeups, 0, 0) &&
+	    thread__start(&prefetch->thread, prefetch__run, prefetch))
 		return prefetch;
 	free(prefetch);
 	return NULL;

@@ -12,7 +12,7 @@
 
 struct prefetch;
 
-/* Has @analysis to itself until it is stopped. NULL if there is no thread or processor to spare. */
+/* Has @analysis to itself until it is stopped. NULL if no thread can start. */
 struct prefetch *prefetch__start(struct analysis *analysis, bool with_debuginfo);
 
 /* Queues a file offset, for the thread to take after the next prefetch__wake(). */

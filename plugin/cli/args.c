@@ -68,6 +68,7 @@ const struct option args_options[] = {
 	{ "event", required_argument, NULL, 'e' },
 	{ "start-on", required_argument, NULL, OPT_SELECT },
 	{ "stop-on", required_argument, NULL, OPT_SELECT },
+	{ "jobs", required_argument, NULL, 'j' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "help", no_argument, NULL, 'h' },
@@ -192,6 +193,9 @@ bool args__take(struct args *args, int opt, const char *name)
 	case OPT_FORMATS:
 		args->formats = optarg;
 		break;
+	case 'j':
+		args->nr_threads = optarg;
+		break;
 	case 'q':
 		args->verbosity = -1;
 		break;
@@ -231,7 +235,7 @@ int args__parse(struct args *args, int argc, char **argv)
 
 	if (status)
 		return status;
-	while ((opt = getopt_long(argc, argv, ":i:o:x:k:c:C:e:z::qvh", args_options, &index)) !=
+	while ((opt = getopt_long(argc, argv, ":i:o:x:k:c:C:e:z::j:qvh", args_options, &index)) !=
 	       -1) {
 		if (!args__take(args, opt, args_options[index].name))
 			return refuse_option(opt, argv);

@@ -33,7 +33,7 @@ struct args {
 	struct named_arg *profiles, *profile_options, *selections;
 	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_profile_options, nr_selections;
 	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
-	const char *compression_level, *symfs, *debuginfod_urls;
+	const char *compression_level, *nr_threads, *symfs, *debuginfod_urls;
 	const char *report, *old_profile;
 	const char *printed_report; /* the format of that on standard output, or NULL */
 	unsigned int flags;

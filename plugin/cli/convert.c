@@ -86,11 +86,11 @@ static void handle_interrupts(const struct args *args)
 }
 
 /* -1, which the library refuses, for anything but a small number. */
-static int level_of(const char *text)
+static int number_of(const char *text)
 {
 	size_t len = strspn(text, "0123456789");
 
-	return len && len < 3 && !text[len] ? (int)strtol(text, NULL, 10) : -1;
+	return len && len < 4 && !text[len] ? (int)strtol(text, NULL, 10) : -1;
 }
 
 static int set_up_stream(struct perf_fdo *fdo, const struct args *args)
@@ -100,7 +100,7 @@ static int set_up_stream(struct perf_fdo *fdo, const struct args *args)
 	if (!status && args->compat)
 		status = perf_fdo__set_stream_compat(fdo, args->compat);
 	if (!status && args->compression_level)
-		status = perf_fdo__set_stream_compression(fdo, level_of(args->compression_level));
+		status = perf_fdo__set_stream_compression(fdo, number_of(args->compression_level));
 	return status;
 }
 
@@ -119,6 +119,8 @@ int args__set_up(struct perf_fdo *fdo, const struct args *args)
 {
 	int status = (int)perf_fdo__set_flags(fdo, args->flags) ?: set_up_reports(fdo, args);
 
+	if (!status && args->nr_threads)
+		status = perf_fdo__set_threads(fdo, number_of(args->nr_threads));
 	for (int i = 0; i < args->nr_profiles && !status; i++)
 		status =
 			perf_fdo__add_profile(fdo, args->profiles[i].name, args->profiles[i].value);

@@ -23,6 +23,7 @@ void print_help(FILE *out)
 	      "  -o, --output FILE       filter: write a perf.data file, not standard output\n"
 	      "  -x, --binary FILE       what to profile (the recorded program, if there is one)\n"
 	      "  -k, --vmlinux FILE      the same, for a kernel\n"
+	      "  -j, --jobs N            use N threads (one for each CPU, up to 8)\n"
 	      "  -q, --quiet             print only errors\n"
 	      "  -v, --verbose           also count what was dropped, and why\n"
 	      "  -h, --help              show this\n"

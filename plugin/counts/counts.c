@@ -114,23 +114,31 @@ static bool counts__has_branches(const struct counts *counts)
 	return false;
 }
 
-int counts__add_entry(struct counts *counts, struct stack_entry entry)
+int counts__add_trace(struct counts *counts, const struct trace *more)
 {
+	struct stack_entry entry = { more->from, more->to, more->marked_end };
 	int err = counts__reserve(counts, 1);
 	struct trace *trace;
 
 	if (err)
 		return err;
 	trace = counts__findnew(counts, &entry);
-	trace->count++;
-	trace->mispredicts += entry.mispredicted;
+	trace->count += more->count;
+	trace->mispredicts += more->mispredicts;
 	return 0;
+}
+
+int counts__add_entry(struct counts *counts, struct stack_entry entry)
+{
+	return counts__add_trace(
+		counts,
+		&(struct trace){ entry.from, entry.to, entry.marked_end, 1, entry.mispredicted });
 }
 
 int counts__add_sample(struct counts *counts, u64 location)
 {
 	return counts__add_entry(counts,
-				 (struct stack_entry){ BINARY_NONE, location, TRACE_PLAIN });
+				 (struct stack_entry){ BINARY_NONE, location, TRACE_UNBOUNDED });
 }
 
 u64 counts__tally(struct counts *counts, struct binaries *binaries)

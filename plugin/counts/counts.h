@@ -11,9 +11,6 @@
 
 #define MAX_TRACES (64 * MiB)
 
-/* These marks without a location are a plain sample, whose address is the target. */
-#define TRACE_PLAIN (TRACE_ENDS_IN_TRAP | TRACE_ENDS_OPEN)
-
 /* A struct stack_entry, and how often it was seen. */
 struct trace {
 	u64 from, to, marked_end;
@@ -33,6 +30,7 @@ struct counts {
 int counts__add_stack(struct counts *counts, const struct stack *stack);
 int counts__add_sample(struct counts *counts, u64 location);
 int counts__add_entry(struct counts *counts, struct stack_entry entry);
+int counts__add_trace(struct counts *counts, const struct trace *more);
 void counts__exit(struct counts *counts);
 
 /* Adds to each binary's ->nr_branches, and returns the number of branches with a target. */
@@ -40,7 +38,7 @@ u64 counts__tally(struct counts *counts, struct binaries *binaries);
 
 static inline bool trace__is_plain(const struct trace *trace)
 {
-	return trace->marked_end == TRACE_PLAIN;
+	return trace->marked_end == TRACE_UNBOUNDED;
 }
 
 static inline u64 trace__end(const struct trace *trace)

@@ -186,7 +186,7 @@ static int sieve__judge(struct sieve *sieve)
 	if (sieve->unfit_branches && sieve__list_landings(sieve))
 		return -ENOMEM;
 	vec_for_each(trace, sieve->traces) {
-		if (trace->end != OUTSIDE && trace->marks == SMALL_MARK(TRACE_RUNS_ON))
+		if (trace->end != OUTSIDE && trace->marks == SMALL_MARK(TRACE_UNBOUNDED))
 			sieve__run_on(sieve, trace);
 		if (trace->end != OUTSIDE)
 			sieve__judge_range(sieve, trace);

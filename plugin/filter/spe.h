@@ -10,10 +10,7 @@
 
 #include "filter/stack.h"
 
-/* The range is to be read from the code. Without a source, the branch at ->to was not taken. */
-#define TRACE_RUNS_ON (TRACE_ENDS_IN_TRAP | TRACE_ENDS_OPEN)
-
-/* The one trace of a normalised stack that is not empty. */
+/* The one trace of a normalised stack that is not empty. One without a source was not taken. */
 static inline struct stack_entry spe__trace(const struct stack *stack)
 {
 	struct stack_entry entry = stack->entries[0];
@@ -23,7 +20,7 @@ static inline struct stack_entry spe__trace(const struct stack *stack)
 	else if (stack->details->kind != ENTRY_BRANCH)
 		return entry;
 	if (entry.to != BINARY_NONE)
-		entry.marked_end = entry.to | TRACE_RUNS_ON;
+		entry.marked_end = entry.to | TRACE_UNBOUNDED;
 	return entry;
 }
 

@@ -22,6 +22,12 @@
 #define TRACE_ENDS_OPEN BIT(LOCATION_BITS + 3) /* in a half record, so at any instruction */
 #define TRACE_MARKS (UINT64_MAX << LOCATION_BITS)
 
+/*
+ * No range ends in both ways, so this says that no end was recorded. With the target for an end,
+ * the range is to be read from the code. With none, the target is the address of a plain sample.
+ */
+#define TRACE_UNBOUNDED (TRACE_ENDS_IN_TRAP | TRACE_ENDS_OPEN)
+
 struct stack_entry {
 	u64 from, to; /* locations; the source is BINARY_NONE if this is no edge */
 	u64 marked_end; /* BINARY_NONE if there is no range; and the marks */

@@ -11,8 +11,8 @@
  *
  * Sessions share no state, so each may be on a thread of its own; one takes one call at a time.
  * The library never prints or exits. It tells its host what happened through callbacks, which run
- * on the calling thread and must not call their session. From step 3 on, a session may run one
- * more thread, which takes no signals.
+ * on the calling thread and must not call their session. From step 3 on, a session may run
+ * threads of its own, which take no signals.
  *
  * All that is passed in is copied. Each struct that starts with ->sz can grow: set that to its
  * sizeof, and zero the fields that you do not use. Fields that the library does not know must be
@@ -102,6 +102,12 @@ enum perf_fdo_flags {
 };
 
 PERF_FDO_API enum perf_fdo_status perf_fdo__set_flags(struct perf_fdo *fdo, unsigned int flags);
+
+/*
+ * How many threads may be busy at once, up to 256. With 1, all is done on the caller's. 0 is the
+ * default: one for each CPU, up to 8. Results are the same for any number.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_threads(struct perf_fdo *fdo, int nr);
 
 /*
  * Names the binary to profile. Without one, it is the recorded program, if there is just one.

@@ -38,6 +38,7 @@ struct perf_fdo {
 	char unusable[MAX_ERROR_TEXT]; /* the first reason why there is no profile, or "" */
 	struct diag diag;
 	unsigned int flags;
+	unsigned int nr_threads; /* that may be busy at once, with the caller's */
 
 	vec(struct profile_request) profiles;
 	struct profile_options profile_options;

@@ -1,13 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A session up to its start: what the host asks for. */
+#include "base/thread.h"
 #include "session/opts.h"
 #include "session/feed.h"
+
+/* More cost memory, and gain little where reading is bound by that. */
+#define MAX_DEFAULT_THREADS 8
 
 #define KNOWN_FLAGS (PERF_FDO_STRICT | PERF_FDO_CHECK | PERF_FDO_NO_REPAIR | PERF_FDO_CUT_GAPS)
 
 const char *perf_fdo__version(void)
 {
 	return PERF_FDO_VERSION;
+}
+
+static unsigned int default_nr_threads(void)
+{
+	unsigned int nr_cpus = nr_usable_cpus();
+
+	return min(nr_cpus, MAX_DEFAULT_THREADS);
 }
 
 struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts)
@@ -23,6 +34,7 @@ struct perf_fdo *perf_fdo__new(const struct perf_fdo_opts *opts)
 	if (!fdo)
 		return NULL;
 	fdo->host = host;
+	fdo->nr_threads = default_nr_threads();
 	fdo->binaries.diag = fdo->counts.diag = fdo->symbolizer.diag = &fdo->diag;
 	fdo->symbolizer.names = &fdo->names;
 	return fdo;
@@ -128,6 +140,19 @@ enum perf_fdo_status perf_fdo__set_flags(struct perf_fdo *fdo, unsigned int flag
 		err = diag__fail(&fdo->diag, EINVAL, "unknown flags %#x", flags & ~KNOWN_FLAGS);
 	if (!err)
 		fdo->flags = flags;
+	return session__report(fdo, err);
+}
+
+enum perf_fdo_status perf_fdo__set_threads(struct perf_fdo *fdo, int nr)
+{
+	int err = session__expect(fdo, STEP_SETUP, __func__);
+
+	if (!err && (nr < 0 || nr > MAX_THREADS))
+		err = diag__fail(&fdo->diag, EINVAL,
+				 "the number of threads must be from 1 to %d, or 0 for the default",
+				 MAX_THREADS);
+	if (!err)
+		fdo->nr_threads = (unsigned int)nr ?: default_nr_threads();
 	return session__report(fdo, err);
 }
 
