@@ -50,7 +50,9 @@ int events__add_id(struct events *events, struct event *event, u64 id)
 {
 	if (events->by_id.nr == MAX_EVENT_IDS)
 		return -E2BIG;
-	events->ids_sorted = false;
+	/* The kernel counts IDs upwards, so those of late threads seldom need another sort. */
+	if (events->by_id.nr && id < vec__last(&events->by_id)->id)
+		events->ids_sorted = false;
 	return vec__push(&event->ids, id) ?: vec__push(&events->by_id, id, event);
 }
 

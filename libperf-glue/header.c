@@ -27,6 +27,27 @@ struct build_id header__build_id(const struct header *header, const char *path)
 	return strcmp(path, KERNEL_MAP_NAME) ? key.id : header->vmlinux_id;
 }
 
+/* perf inject -b lists each file just before its first sample, and may do so for weeks. */
+static int header__age_build_ids(struct header *header, struct listed_build_id *new)
+{
+	struct listed_build_id **slot;
+
+	if (!header->piped || header->nr_build_ids++ < NR_PIPED_BUILD_IDS)
+		return 0;
+	if (!header->latest_build_ids)
+		header->latest_build_ids =
+			calloc(NR_PIPED_BUILD_IDS, sizeof(struct listed_build_id *));
+	if (!header->latest_build_ids)
+		return -ENOMEM;
+
+	slot = &header->latest_build_ids[header->nr_build_ids % NR_PIPED_BUILD_IDS];
+	if (*slot)
+		tdelete(*slot, &header->build_ids, listed_build_id__cmp);
+	free(*slot);
+	*slot = new;
+	return 0;
+}
+
 int header__add_build_id(struct header *header, const struct record *record)
 {
 	struct perf_record_header_build_id entry;
@@ -49,8 +70,10 @@ int header__add_build_id(struct header *header, const struct record *record)
 	listed->path = memcpy(listed->path_copy, path, size);
 
 	slot = tsearch(listed, &header->build_ids, listed_build_id__cmp);
-	if (!slot || *slot != listed)
+	if (!slot || *slot != listed) {
 		free(listed);
+		listed = NULL;
+	}
 	if (!slot)
 		return -ENOMEM;
 	size = record->misc & PERF_RECORD_MISC_BUILD_ID_SIZE ? entry.size : BUILD_ID_SIZE;
@@ -58,7 +81,7 @@ int header__add_build_id(struct header *header, const struct record *record)
 	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
 	    starts_with(base_name(path), "vmlinux"))
 		header->vmlinux_id = (*slot)->id;
-	return 0;
+	return listed ? header__age_build_ids(header, listed) : 0;
 }
 
 static int header__check_limits(struct header *header, int err, u64 offset)
@@ -177,4 +200,5 @@ void header__exit(struct header *header)
 	events__exit(&header->events);
 	features__exit(&header->features);
 	tdestroy(header->build_ids, free);
+	free(header->latest_build_ids);
 }

@@ -12,6 +12,9 @@
 #include "libperf-glue/extent.h"
 #include "libperf-glue/features.h"
 
+/* Of the build IDs that a pipe lists, this many of the first are kept, and as many of the last. */
+#define NR_PIPED_BUILD_IDS (32 * KiB)
+
 struct header {
 	struct input *input;
 	struct directory *directory; /* if the input is the main file of one */
@@ -22,6 +25,8 @@ struct header {
 	bool in_tracing_data; /* the last record of a pipe announced it */
 	struct build_id vmlinux_id; /* if perf has listed the kernel by its file */
 	void *build_ids; /* a search tree by path */
+	size_t nr_build_ids; /* that were ever added */
+	struct listed_build_id **latest_build_ids; /* a ring */
 };
 
 /* Leaves @input at the first record. header__exit() is due even after a failure. */

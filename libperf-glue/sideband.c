@@ -27,6 +27,8 @@ static bool parse_mmap(struct sideband *change, const struct record *record, str
 	change->pgoff = map.pgoff;
 	if (record->type == PERF_RECORD_MMAP2 && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
 		change->build_id = build_id__from(map.build_id, map.build_id_size);
+	else if (record->type == PERF_RECORD_MMAP2)
+		change->inode = map.ino;
 	change->is_anonymous = is_anonymous(path);
 	change->is_data = record->misc & PERF_RECORD_MISC_MMAP_DATA;
 	if (!change->is_data && !change->is_anonymous)

@@ -32,6 +32,7 @@ struct sideband {
 	bool is_anonymous, is_data;
 	bool opens, closes;
 	u64 start, len, pgoff;
+	u64 inode; /* or 0 */
 	const char *name; /* of the task, or of the file if the mapping holds code from one */
 };
 

@@ -467,6 +467,17 @@ class Matching(tiny.TestCase):
         self.check(recording)
         self.assert_traces(recording, laps(4), new)
 
+    def test_successor_at_a_path_is_identified_anew(self):
+        """A program may be deployed again while a long recording runs."""
+        recording, new = Stream(), tiny.rebuilt()
+        for pid, program in (PID, self.tiny), (CHILD, new):
+            program.load(recording, pid, path="/gone/app", inode=pid)
+            recording.add(stream.build_id_record("/gone/app", program.build_id))
+            recording.sample(pid, program.stack(), copies=3)
+            recording.round()
+            recording.round()
+        self.assert_traces(recording, laps(3), new, layouts=["pipe"])
+
     def test_another_build_is_refused_with_both_ids(self):
         """The code is the same, so only the ID can tell."""
         old = tiny.build("-Wl,--build-id=0x" + "ab" * 20)

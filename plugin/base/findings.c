@@ -227,6 +227,16 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"code that was moved to anonymous huge pages",
 		"it still counts for its file",
 	},
+	[FINDING_FORGOTTEN] = {
+		"forgotten", SEVERITY_NOTICE, EFFECT_NONE,
+		"idle processes, threads and mappings that were forgotten to save memory",
+		"most had ended unseen; any later sample in them is unmapped or has no name",
+	},
+	[FINDING_MANY_FILES] = {
+		"many-files", SEVERITY_NOTICE, EFFECT_NONE,
+		"mapped files that were counted together, as [other files]",
+		"they get no profile; name those that need one with -x",
+	},
 	[FINDING_MATCHED_BY_NAME] = {
 		"matched-by-name", SEVERITY_WARNING, EFFECT_NONE,
 		"binaries matched by name alone",

@@ -19,4 +19,20 @@ static inline void *tree__add_copy(void **root, const void *item, size_t size,
 	return NULL;
 }
 
+static inline void tree__list_node(const void *node, VISIT visit, void *end)
+{
+	if (visit == postorder || visit == leaf)
+		*(*(void ***)end)++ = *(void *const *)node;
+}
+
+/* An array of the @nr items of a tree, in their order, for the caller to free; or NULL. */
+static inline void *tree__list(const void *root, size_t nr)
+{
+	void **items = calloc(nr + 1, sizeof(*items)), **end = items;
+
+	if (items)
+		twalk_r(root, tree__list_node, &end);
+	return items;
+}
+
 #endif

@@ -47,6 +47,16 @@ static struct binary *binaries__find(const struct binaries *binaries, const stru
 	return found ? *found : NULL;
 }
 
+static bool binaries__want(const struct binaries *binaries, const struct binary *binary)
+{
+	if (!strcmp(binary->path, OTHER_FILES))
+		return false;
+	return binary->named || binaries->wanted == WANT_ALL ||
+		(binaries->wanted == WANT_PROGRAMS &&
+		 (binary->is_program || binary->kind == KIND_KERNEL)) ||
+		(binaries->wants_modules && binary->kind == KIND_MODULE);
+}
+
 /* Moves what @new owns into the list. */
 static int binaries__add(struct binaries *binaries, struct binary *new, struct binary **result)
 {
@@ -65,10 +75,7 @@ static int binaries__add(struct binaries *binaries, struct binary *new, struct b
 	*new = (struct binary){};
 	binary->owner = binaries;
 	binary->id = FIRST_BINARY + binaries->list.nr - 1;
-	binary->wanted = binary->named || binaries->wanted == WANT_ALL ||
-		(binaries->wanted == WANT_PROGRAMS &&
-		 (binary->is_program || binary->kind == KIND_KERNEL)) ||
-		(binaries->wants_modules && binary->kind == KIND_MODULE);
+	binary->wanted = binaries__want(binaries, binary);
 	if (!binaries->kernel && binary->kind == KIND_KERNEL)
 		binaries->kernel = binary;
 	*result = binary;
@@ -277,6 +284,35 @@ static struct binary *binaries__match_named(struct binaries *binaries, const str
 	return NULL;
 }
 
+static int binaries__add_other(struct binaries *binaries, const struct binary *new,
+			       struct binary **result)
+{
+	struct binary others = { .path = strdup(OTHER_FILES) };
+	int err;
+
+	if (!others.path)
+		return -ENOMEM;
+	diag__note_at(binaries->diag, FINDING_MANY_FILES, "%s", new->path);
+	*result = binaries__find(binaries, &others);
+	err = *result ? 0 : binaries__add(binaries, &others, result);
+	binary__exit(&others);
+	return err;
+}
+
+static int binaries__add_recorded(struct binaries *binaries, struct binary *new,
+				  struct binary **result)
+{
+	bool is_minor = !binaries__want(binaries, new) ||
+		!(new->on_disk || build_id__known(&new->build_id));
+
+	if (new->kind != KIND_KERNEL &&
+	    (binaries->list.nr >= MAX_RECORDED_BINARIES ||
+	     (is_minor && binaries->nr_minor >= MAX_MINOR_BINARIES)))
+		return binaries__add_other(binaries, new, result);
+	binaries->nr_minor += is_minor;
+	return binaries__add(binaries, new, result);
+}
+
 /* Takes what it needs of @new. */
 static int binaries__findnew(struct binaries *binaries, struct binary *new,
 			     const struct image *image, struct binary **result)
@@ -288,7 +324,7 @@ static int binaries__findnew(struct binaries *binaries, struct binary *new,
 	if (!binary)
 		binary = binaries__find(binaries, new);
 	if (!binary)
-		return binaries__add(binaries, new, result);
+		return binaries__add_recorded(binaries, new, result);
 
 	if (new->on_disk && !binary->on_disk) {
 		free(binary->path);
@@ -353,7 +389,7 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 	new.container = NULL;
 	if (!err)
 		err = binaries__findnew(binaries, &new, image, result);
-	if (!err && image && image->container)
+	if (!err && image && image->container && (*result)->on_disk)
 		binary__hold(*result, container, &image);
 	image__close(image);
 	containers__leave(&binaries->search.containers, container);

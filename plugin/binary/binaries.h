@@ -15,6 +15,14 @@
 #include "binary/location.h"
 #include "binary/lookup.h"
 
+/*
+ * JITs and builds make new files without end. Past these numbers, a recording's further ones count
+ * as one binary, OTHER_FILES. A minor one is not wanted, or has neither a file nor a build ID.
+ */
+#define MAX_MINOR_BINARIES (4 * KiB)
+#define MAX_RECORDED_BINARIES (64 * KiB)
+#define OTHER_FILES "[other files]"
+
 /* What a recording tells of a file. */
 struct recorded_file {
 	const char *path;
@@ -55,7 +63,7 @@ enum wanted {
 
 struct binaries {
 	vec(struct binary *) list; /* by ID, from FIRST_BINARY; the named ones come first */
-	size_t nr_named;
+	size_t nr_named, nr_minor;
 	enum wanted wanted;
 	bool wants_modules;
 	const struct binary *kernel; /* the first */

@@ -53,7 +53,12 @@ int maps__add(struct maps *maps, const struct map *map)
 
 int maps__clear(struct maps *maps, u64 time)
 {
-	return maps__add(maps, &(struct map){ .end = UINT64_MAX, .since = time });
+	int err = maps__add(maps, &(struct map){ .end = UINT64_MAX, .since = time });
+
+	/* A large parent's room is of no use to the program that its child runs. */
+	if (!err)
+		vec__free(&maps->live);
+	return err;
 }
 
 int maps__inherit(struct maps *maps, const struct maps *parent, u64 time)
@@ -78,6 +83,30 @@ void maps__prune(struct maps *maps, u64 time)
 	maps->retired.nr = kept;
 	if (!kept)
 		vec__free(&maps->retired);
+}
+
+static int map__cmp_start(const void *a, const void *b)
+{
+	return cmp(((const struct map *)a)->start, ((const struct map *)b)->start);
+}
+
+static int map__cmp_since(const void *a, const void *b)
+{
+	return cmp(((const struct map *)a)->since, ((const struct map *)b)->since) ?:
+		map__cmp_start(a, b);
+}
+
+/* The oldest stay too, as they are the program and its libraries. */
+size_t maps__thin_out(struct maps *maps)
+{
+	size_t quarter = maps->live.nr / 4;
+
+	vec__sort(&maps->live, map__cmp_since);
+	memmove(maps->live.at + quarter, maps->live.at + 2 * quarter,
+		(maps->live.nr - 2 * quarter) * sizeof(struct map));
+	maps->live.nr -= quarter;
+	vec__sort(&maps->live, map__cmp_start);
+	return quarter;
 }
 
 void maps__exit(struct maps *maps)

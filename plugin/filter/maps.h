@@ -8,6 +8,9 @@
 
 #include "base/vec.h"
 
+/* Twice what Linux allows by default. More can only be mappings that are long gone. */
+#define MAX_LIVE_MAPS (128 * KiB)
+
 struct mapped_file;
 
 struct map {
@@ -31,6 +34,9 @@ int maps__inherit(struct maps *maps, const struct maps *parent, u64 time);
 
 /* Forgets the mappings that had ended by @time. */
 void maps__prune(struct maps *maps, u64 time);
+
+/* Forgets a quarter of the live mappings, and returns how many that is. */
+size_t maps__thin_out(struct maps *maps);
 void maps__exit(struct maps *maps);
 
 const struct map *maps__find(const struct maps *maps, u64 address, u64 time);

@@ -100,8 +100,6 @@ static int selector__has_comm(struct selector *selector, const struct sample *sa
 {
 	const char *name = threads__name(selector->threads, sample->tid, sample->time);
 
-	if (!name)
-		return -ENOMEM;
 	vec_for_each(wanted, &selector->selection->comms.list) {
 		if (!strcmp(*wanted, name) ||
 		    (strlen(name) == COMM_LEN && starts_with(*wanted, name)))

@@ -3,9 +3,14 @@
 #include "filter/huge-text.h"
 #include "filter/spaces.h"
 
+/* Files come back, and it takes a while to find one on disk, so a sweep waits for this much. */
+#define MIN_SWEEP_BYTES (2 * MiB)
+
 struct mapped_file {
 	struct recorded_file recorded;
+	u64 inode; /* tells a file from its successor at that path */
 	struct binary *binary; /* NULL until a branch hits the file */
+	bool is_mapped; /* during a sweep */
 };
 
 struct process {
@@ -14,6 +19,7 @@ struct process {
 	bool leader_exited;
 	bool unsettled;
 	bool has_program;
+	bool is_old; /* it ran before the recording began */
 	u64 last_seen;
 	u64 layout, layout_since; /* each change gives the mappings a new number */
 	struct maps maps;
@@ -30,9 +36,16 @@ static bool process__is_dead(const struct process *process)
 	return process->leader_exited && !process->nr_other_threads;
 }
 
-static size_t process__nr_maps(const struct process *process)
+/* Adds @process to the totals. Before it changes, a @sign of -1 takes it out. */
+static void spaces__account(struct spaces *spaces, const struct process *process, int sign)
 {
-	return process->maps.live.nr + process->maps.retired.nr;
+	const struct maps *maps = &process->maps;
+
+	spaces->nr_maps += sign * (maps->live.nr + maps->retired.nr);
+	if (!process->is_old)
+		spaces->size += sign *
+			(sizeof(*process) +
+			 (maps->live.cap + maps->retired.cap) * sizeof(struct map));
 }
 
 static void process__delete(void *process)
@@ -43,9 +56,11 @@ static void process__delete(void *process)
 
 static int mapped_file__cmp(const void *left, const void *right)
 {
-	const struct recorded_file *a = left, *b = right;
+	const struct mapped_file *a = left, *b = right;
 
-	return strcmp(a->path, b->path) ?: build_id__cmp(&a->build_id, &b->build_id);
+	return cmp(a->inode, b->inode)			   ?:
+		strcmp(a->recorded.path, b->recorded.path) ?:
+		build_id__cmp(&a->recorded.build_id, &b->recorded.build_id);
 }
 
 void spaces__init(struct spaces *spaces, const struct header *header, struct binaries *binaries)
@@ -69,18 +84,27 @@ static struct process *spaces__find(const struct spaces *spaces, u32 pid)
 	return found ? *found : NULL;
 }
 
-static struct process *spaces__findnew(struct spaces *spaces, u32 pid)
+static struct process *spaces__findnew(struct spaces *spaces, const struct sideband *change)
 {
-	struct process new = { .pid = pid };
+	struct process new = { .pid = change->pid };
+	struct process *process = spaces__find(spaces, change->pid);
 
-	return spaces__find(spaces, pid) ?:
-		tree__add_copy(&spaces->processes, &new, sizeof(new), process__cmp);
+	if (process)
+		return process;
+	new.is_old = !change->time && spaces->nr_processes < MAX_OLD_PROCESSES;
+	process = tree__add_copy(&spaces->processes, &new, sizeof(new), process__cmp);
+	if (process) {
+		spaces->nr_processes++;
+		spaces__account(spaces, process, 1);
+	}
+	return process;
 }
 
 static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
 						const struct sideband *change)
 {
-	struct mapped_file key = { { change->name, change->build_id } }, **found, *file;
+	struct mapped_file key = { { change->name, change->build_id }, change->inode };
+	struct mapped_file **found, *file;
 	size_t size = strlen(change->name) + 1;
 
 	found = tfind(&key, &spaces->files, mapped_file__cmp);
@@ -91,10 +115,59 @@ static struct mapped_file *spaces__findnew_file(struct spaces *spaces,
 		return NULL;
 	*file = key;
 	file->recorded.path = memcpy(file + 1, change->name, size);
-	if (tsearch(file, &spaces->files, mapped_file__cmp))
-		return file;
-	free(file);
-	return NULL;
+	if (!tsearch(file, &spaces->files, mapped_file__cmp)) {
+		free(file);
+		return NULL;
+	}
+	spaces->nr_files++;
+	spaces->new_files_size += sizeof(*file) + size;
+	return file;
+}
+
+static void mark_files(const struct map *maps, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		maps[i].file->is_mapped = true;
+}
+
+static void process__mark_files(const void *node, VISIT visit, int depth)
+{
+	const struct maps *maps = &(*(struct process *const *)node)->maps;
+
+	if (visit != postorder && visit != leaf)
+		return;
+	mark_files(maps->live.at, maps->live.nr);
+	mark_files(maps->retired.at, maps->retired.nr);
+}
+
+/* Forgets the files that nothing maps any more. */
+static int spaces__sweep_files(struct spaces *spaces)
+{
+	struct mapped_file **files = tree__list(spaces->files, spaces->nr_files);
+
+	if (!files)
+		return -ENOMEM;
+	mark_files(spaces->kernel.list.at, spaces->kernel.list.nr);
+	twalk(spaces->processes, process__mark_files);
+	for (struct mapped_file **file = files; *file; file++) {
+		if ((*file)->is_mapped) {
+			(*file)->is_mapped = false;
+			continue;
+		}
+		tdelete(*file, &spaces->files, mapped_file__cmp);
+		free(*file);
+		spaces->nr_files--;
+	}
+	spaces->new_files_size = 0;
+	free(files);
+	return 0;
+}
+
+/* A sweep visits every mapping, so many of them make it rarer. */
+static bool spaces__should_sweep(const struct spaces *spaces)
+{
+	return spaces->new_files_size >
+		MIN_SWEEP_BYTES + 8 * (spaces->nr_maps + spaces->nr_processes);
 }
 
 /* Of a process that it found running, perf may list the libraries first. */
@@ -130,11 +203,16 @@ static int spaces__map(struct spaces *spaces, struct process *process,
 		diag__list(spaces->header->input->diag, FINDING_HUGE_PAGE_TEXT, "%s",
 			   base_name(map.file->recorded.path));
 	spaces->last_mapper = process;
+	if (process->maps.live.nr >= MAX_LIVE_MAPS)
+		diag__note(spaces->header->input->diag, FINDING_FORGOTTEN,
+			   maps__thin_out(&process->maps));
 	return maps__add(&process->maps, &map);
 }
 
-static int process__restart(struct process *process, const struct process *parent, u64 time)
+static int process__restart(struct process *process, struct process *parent, u64 time)
 {
+	if (parent)
+		parent->last_seen = max(parent->last_seen, time);
 	process->leader_exited = false;
 	process->nr_other_threads = 0;
 	process->has_program = parent && parent->has_program;
@@ -192,24 +270,98 @@ static int spaces__map_kernel(struct spaces *spaces, const struct sideband *chan
 	return kernel_maps__add(&spaces->kernel, change, file);
 }
 
+static void spaces__remove(struct spaces *spaces, struct process *process)
+{
+	if (spaces->focus == process)
+		spaces->focus = NULL;
+	if (spaces->last_mapper == process)
+		spaces->last_mapper = NULL;
+	spaces__account(spaces, process, -1);
+	spaces->nr_processes--;
+	tdelete(process, &spaces->processes, process__cmp);
+	process__delete(process);
+}
+
+static void spaces__prune(struct spaces *spaces, struct process *process, u64 time)
+{
+	spaces__account(spaces, process, -1);
+	maps__prune(&process->maps, time);
+	spaces__account(spaces, process, 1);
+}
+
+static int process__cmp_idleness(const void *left, const void *right)
+{
+	const struct process *a = *(struct process *const *)left;
+	const struct process *b = *(struct process *const *)right;
+
+	return cmp(a->last_seen, b->last_seen) ?: process__cmp(a, b);
+}
+
+static bool spaces__has_room(const struct spaces *spaces)
+{
+	return spaces->size <= MAX_SPACES_BYTES / 4 * 3;
+}
+
+/* What only a late sample could need goes first. @list gets a NULL for each that is removed. */
+static void spaces__forget(struct spaces *spaces, struct process **list, size_t nr)
+{
+	for (size_t i = 0; i < nr && !spaces__has_room(spaces); i++) {
+		spaces__prune(spaces, list[i], UINT64_MAX);
+		if (process__is_dead(list[i])) {
+			spaces__remove(spaces, list[i]);
+			list[i] = NULL;
+		}
+	}
+	for (size_t i = 0; i < nr && !spaces__has_room(spaces); i++) {
+		if (list[i] && !list[i]->is_old) {
+			diag__note(spaces->header->input->diag, FINDING_FORGOTTEN, 1);
+			spaces__remove(spaces, list[i]);
+			list[i] = NULL;
+		}
+	}
+}
+
+static int spaces__make_room(struct spaces *spaces)
+{
+	size_t nr = spaces->nr_processes;
+	struct process **list = tree__list(spaces->processes, nr);
+
+	if (!list)
+		return -ENOMEM;
+	qsort(list, nr, sizeof(struct process *), process__cmp_idleness);
+	spaces__forget(spaces, list, nr);
+
+	spaces->unsettled.nr = 0;
+	for (size_t i = 0; i < nr; i++) {
+		if (list[i] && list[i]->unsettled)
+			spaces->unsettled.at[spaces->unsettled.nr++] = list[i];
+	}
+	free(list);
+	return 0;
+}
+
 int spaces__apply(struct spaces *spaces, const struct sideband *change)
 {
 	struct process *process;
 	int err;
 
+	if (spaces__should_sweep(spaces) && spaces__sweep_files(spaces))
+		return -ENOMEM;
+	if (spaces->size > MAX_SPACES_BYTES && spaces__make_room(spaces))
+		return -ENOMEM;
 	if (change->kind == SIDEBAND_KERNEL_MAP)
 		return spaces__map_kernel(spaces, change);
 	if (change->kind == SIDEBAND_RENAME)
 		return 0;
-	process = spaces__findnew(spaces, change->pid);
+	process = spaces__findnew(spaces, change);
 	if (!process)
 		return -ENOMEM;
 	process->last_seen = max(process->last_seen, change->time);
 	process->layout = ++spaces->nr_layouts;
 	process->layout_since = max(process->layout_since, change->time);
-	spaces->nr_maps -= process__nr_maps(process);
+	spaces__account(spaces, process, -1);
 	err = spaces__change(spaces, process, change);
-	spaces->nr_maps += process__nr_maps(process);
+	spaces__account(spaces, process, 1);
 	if (err)
 		return err;
 	if (spaces->nr_maps > MAX_MAPPINGS)
@@ -218,18 +370,9 @@ int spaces__apply(struct spaces *spaces, const struct sideband *change)
 
 	if (process->unsettled || !process__has_past(process))
 		return 0;
-	process->unsettled = true;
-	return vec__push(&spaces->unsettled, process);
-}
-
-static void spaces__remove(struct spaces *spaces, struct process *process)
-{
-	if (spaces->focus == process)
-		spaces->focus = NULL;
-	if (spaces->last_mapper == process)
-		spaces->last_mapper = NULL;
-	tdelete(process, &spaces->processes, process__cmp);
-	process__delete(process);
+	err = vec__push(&spaces->unsettled, process);
+	process->unsettled = !err;
+	return err;
 }
 
 void spaces__settle(struct spaces *spaces, u64 time)
@@ -239,14 +382,12 @@ void spaces__settle(struct spaces *spaces, u64 time)
 	vec_for_each(entry, &spaces->unsettled) {
 		struct process *process = *entry;
 
-		spaces->nr_maps -= process__nr_maps(process);
 		if (process__is_dead(process) && process->last_seen < time &&
 		    vec__last(&spaces->unsettled) - entry >= NR_DEAD_KEPT) {
 			spaces__remove(spaces, process);
 			continue;
 		}
-		maps__prune(&process->maps, time);
-		spaces->nr_maps += process__nr_maps(process);
+		spaces__prune(spaces, process, time);
 		process->unsettled = process__has_past(process);
 		if (process->unsettled)
 			spaces->unsettled.at[kept++] = process;

@@ -2,6 +2,10 @@
 /*
  * The address spaces of one recording's processes, which turn run-time addresses into locations.
  * Memory follows the processes that are alive: the past is forgotten as it is settled.
+ *
+ * EXIT records get lost, and rounds can be long, so MAX_SPACES_BYTES bounds the processes as well.
+ * Past it the dead are forgotten early, and then those that have been idle longest. That spares
+ * the processes that perf found running, which are a fixed number.
  */
 #ifndef PERF_FDO_FILTER_SPACES_H
 #define PERF_FDO_FILTER_SPACES_H
@@ -12,6 +16,8 @@
 #include "libperf-glue/sideband.h"
 
 #define MAX_MAPPINGS (8 * MiB)
+#define MAX_SPACES_BYTES (64 * MiB)
+#define MAX_OLD_PROCESSES (128 * KiB)
 
 /* A process that seems dead may have threads whose FORK was lost, so the latest few are kept. */
 #define NR_DEAD_KEPT 256
@@ -31,7 +37,10 @@ struct spaces {
 	const struct header *header;
 	struct binaries *binaries;
 	void *processes; /* a search tree by pid */
-	void *files; /* a search tree by path and build ID */
+	void *files; /* a search tree by path, build ID and inode */
+	size_t nr_processes, nr_files;
+	size_t size; /* in bytes, of the processes that may be forgotten */
+	size_t new_files_size; /* of those that were added since the last sweep */
 	vec(struct process *) unsettled;
 	size_t nr_maps;
 	struct kernel_maps kernel;

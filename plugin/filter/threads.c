@@ -7,13 +7,14 @@
 
 struct naming {
 	u64 since;
-	const char *name; /* NULL if it is not known */
+	char *name; /* NULL if it is not known */
 };
 
 struct thread {
 	u32 tid;
 	bool is_listed, has_exited;
-	u64 exit_time;
+	bool is_old; /* it ran before the recording began */
+	u64 exit_time, last_seen;
 	vec(struct naming) namings;
 };
 
@@ -22,16 +23,25 @@ static int thread__cmp(const void *a, const void *b)
 	return cmp(((const struct thread *)a)->tid, ((const struct thread *)b)->tid);
 }
 
-static void thread__delete(void *thread)
+static void thread__delete(void *node)
 {
-	vec__free(&((struct thread *)thread)->namings);
+	struct thread *thread = node;
+
+	vec_for_each(naming, &thread->namings)
+		free(naming->name);
+	vec__free(&thread->namings);
 	free(thread);
 }
 
-static const char *thread__name_at(const struct thread *thread, u64 time)
+/* To be asked for counts as a sign of life. */
+static const char *thread__name_at(struct thread *thread, u64 time)
 {
-	const struct naming *naming = thread ? vec__floor(&thread->namings, since, time) : NULL;
+	const struct naming *naming;
 
+	if (!thread)
+		return NULL;
+	thread->last_seen = max(thread->last_seen, time);
+	naming = vec__floor(&thread->namings, since, time);
 	return naming ? naming->name : NULL;
 }
 
@@ -46,33 +56,54 @@ static struct thread *threads__find(struct threads *threads, u32 tid)
 	return threads->last_found;
 }
 
-static struct thread *threads__findnew(struct threads *threads, u32 tid)
+static struct thread *threads__findnew(struct threads *threads, u32 tid, u64 time)
 {
-	struct thread new = { .tid = tid };
+	struct thread new = { .tid = tid }, *thread = threads__find(threads, tid);
 
-	return threads__find(threads, tid) ?:
-		tree__add_copy(&threads->by_tid, &new, sizeof(new), thread__cmp);
+	if (thread)
+		return thread;
+	new.is_old = !time && threads->nr_old < MAX_KNOWN_THREADS;
+	thread = tree__add_copy(&threads->by_tid, &new, sizeof(new), thread__cmp);
+	if (thread) {
+		threads->nr++;
+		threads->nr_old += thread->is_old;
+	}
+	return thread;
+}
+
+/* Forgets the names that had been replaced by @time, once they are half of all. */
+static void thread__prune(struct thread *thread, u64 time)
+{
+	size_t nr = count_up_to(thread->namings.at, thread->namings.nr, since, time);
+
+	if (nr < 2 || nr-- <= thread->namings.nr / 2)
+		return;
+	for (size_t i = 0; i < nr; i++)
+		free(thread->namings.at[i].name);
+	thread->namings.nr -= nr;
+	memmove(thread->namings.at, thread->namings.at + nr,
+		thread->namings.nr * sizeof(struct naming));
+	thread->namings.at[0].since = 0;
 }
 
 static int threads__rename(struct threads *threads, u32 tid, const char *name, u64 time)
 {
-	struct thread *thread = threads__findnew(threads, tid);
-	size_t nr_settled;
+	struct thread *thread = threads__findnew(threads, tid, time);
+	char *copy = name ? strdup(name) : NULL;
 
-	if (!thread)
+	if (!thread || (name && !copy) || vec__reserve(&thread->namings, 1)) {
+		free(copy);
 		return -ENOMEM;
-	thread->has_exited = false;
+	}
 	if (thread->namings.nr)
 		time = max(time, vec__last(&thread->namings)->since);
-
-	nr_settled = count_up_to(thread->namings.at, thread->namings.nr, since, threads->settled);
-	if (nr_settled > 1 && nr_settled > thread->namings.nr / 2) {
-		thread->namings.nr -= nr_settled - 1;
-		memmove(thread->namings.at, thread->namings.at + nr_settled - 1,
-			thread->namings.nr * sizeof(struct naming));
-		thread->namings.at[0].since = 0;
-	}
-	return vec__push(&thread->namings, time, name);
+	thread->has_exited = false;
+	thread->last_seen = max(thread->last_seen, time);
+	thread__prune(thread, threads->settled);
+	if (thread->namings.nr && vec__last(&thread->namings)->since == time)
+		free(thread->namings.at[--thread->namings.nr].name);
+	thread->namings.at[thread->namings.nr++] = (struct naming){ time, copy };
+	return 0;
 }
 
 static int threads__note_exit(struct threads *threads, struct thread *thread, u64 time)
@@ -83,19 +114,59 @@ static int threads__note_exit(struct threads *threads, struct thread *thread, u6
 	thread->exit_time = time;
 	if (thread->is_listed)
 		return 0;
-	thread->is_listed = true;
-	return vec__push(&threads->exited, thread);
+	thread->is_listed = !vec__push(&threads->exited, thread);
+	return thread->is_listed ? 0 : -ENOMEM;
+}
+
+static void threads__remove(struct threads *threads, struct thread *thread)
+{
+	threads->last_found = NULL;
+	threads->nr--;
+	threads->nr_old -= thread->is_old;
+	tdelete(thread, &threads->by_tid, thread__cmp);
+	thread__delete(thread);
+}
+
+/* The first in this order is missed least. */
+static int thread__cmp_need(const void *left, const void *right)
+{
+	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
+
+	return cmp(a->is_old, b->is_old)	  ?:
+		cmp(b->has_exited, a->has_exited) ?:
+		cmp(a->last_seen, b->last_seen)	  ?:
+						    thread__cmp(a, b);
+}
+
+static int threads__make_room(struct threads *threads)
+{
+	struct thread **list = tree__list(threads->by_tid, threads->nr), **thread;
+
+	if (!list)
+		return -ENOMEM;
+	qsort(list, threads->nr, sizeof(struct thread *), thread__cmp_need);
+	for (thread = list; thread < list + MAX_KNOWN_THREADS / 4; thread++) {
+		diag__note(threads->diag, FINDING_FORGOTTEN, !(*thread)->has_exited);
+		threads__remove(threads, *thread);
+	}
+	for (threads->exited.nr = 0; *thread; thread++) {
+		if ((*thread)->is_listed)
+			threads->exited.at[threads->exited.nr++] = *thread;
+	}
+	free(list);
+	return 0;
 }
 
 int threads__apply(struct threads *threads, const struct sideband *change)
 {
 	const char *name;
 
+	if (threads->nr - threads->nr_old >= MAX_KNOWN_THREADS && threads__make_room(threads))
+		return -ENOMEM;
 	switch (change->kind) {
 	case SIDEBAND_EXEC:
 	case SIDEBAND_RENAME:
-		name = names__intern(threads->names, change->name);
-		return name ? threads__rename(threads, change->tid, name, change->time) : -ENOMEM;
+		return threads__rename(threads, change->tid, change->name, change->time);
 	case SIDEBAND_NEW_PROCESS:
 	case SIDEBAND_NEW_THREAD:
 		name = thread__name_at(threads__find(threads, change->parent_tid), change->time);
@@ -114,7 +185,6 @@ void threads__settle(struct threads *threads, u64 time)
 	size_t kept = 0;
 
 	threads->settled = time;
-	threads->last_found = NULL;
 	vec_for_each(entry, &threads->exited) {
 		struct thread *thread = *entry;
 
@@ -124,8 +194,7 @@ void threads__settle(struct threads *threads, u64 time)
 			   vec__last(&threads->exited) - entry < NR_EXITED_KEPT) {
 			threads->exited.at[kept++] = thread;
 		} else {
-			tdelete(thread, &threads->by_tid, thread__cmp);
-			thread__delete(thread);
+			threads__remove(threads, thread);
 		}
 	}
 	threads->exited.nr = kept;
@@ -140,11 +209,9 @@ void threads__exit(struct threads *threads)
 const char *threads__name(struct threads *threads, u32 tid, u64 time)
 {
 	const char *name = thread__name_at(threads__find(threads, tid), time);
-	char made_up[16] = "swapper";
 
 	if (name)
 		return name;
-	if (tid)
-		snprintf(made_up, sizeof(made_up), ":%d", (int)tid);
-	return names__intern(threads->names, made_up);
+	snprintf(threads->made_up, sizeof(threads->made_up), ":%d", (int)tid);
+	return tid ? threads->made_up : "swapper";
 }

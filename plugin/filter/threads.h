@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The names of one recording's threads, with their recent past. Changes must come in time order. */
+/*
+ * The names of one recording's threads, with their recent past. Changes must come in time order.
+ * Past MAX_KNOWN_THREADS, threads are forgotten by the rules that spaces.h has for processes.
+ */
 #ifndef PERF_FDO_FILTER_THREADS_H
 #define PERF_FDO_FILTER_THREADS_H
 
-#include "base/names.h"
+#include "base/diag.h"
 #include "libperf-glue/sideband.h"
 
+#define MAX_KNOWN_THREADS (128 * KiB)
+
 struct threads {
-	struct names *names;
+	struct diag *diag;
 	void *by_tid; /* a search tree */
+	size_t nr, nr_old;
 	struct thread *last_found;
 	vec(struct thread *) exited;
 	u64 settled;
+	char made_up[16];
 };
 
 int threads__apply(struct threads *threads, const struct sideband *change);
@@ -20,7 +27,7 @@ int threads__apply(struct threads *threads, const struct sideband *change);
 void threads__settle(struct threads *threads, u64 time);
 void threads__exit(struct threads *threads);
 
-/* One of ->names, made up as perf does if the thread has none. NULL if memory is short. */
+/* Made up as perf does if the thread has none. It lasts until the next call of any of these. */
 const char *threads__name(struct threads *threads, u32 tid, u64 time);
 
 #endif

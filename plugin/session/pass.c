@@ -61,7 +61,8 @@ static int pass__fold(struct pass *pass, const struct sample *sample)
 	if (selector__is_marker(&pass->selector, sample->event))
 		return 0;
 	blend__add(&pass->folded, sample->event, &pass->header);
-	thread = threads__name(&pass->threads, sample->tid, sample->time);
+	thread = names__intern(&pass->fdo->names,
+			       threads__name(&pass->threads, sample->tid, sample->time));
 	err = thread ? callchain__resolve(chain, sample) : -ENOMEM;
 	if (err)
 		return err;
@@ -231,7 +232,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 {
 	pass->fdo = fdo;
 	spaces__init(&pass->spaces, &pass->header, &fdo->binaries);
-	pass->threads.names = &fdo->names;
+	pass->threads.diag = &fdo->diag;
 	pass->kernel = (struct kernel){ &pass->header, fdo->kallsyms_path, &fdo->names };
 	pass->selector =
 		(struct selector){ &fdo->selection, &fdo->tally, &pass->header, &pass->threads };

@@ -220,12 +220,12 @@ class Stream:
                             MISC_KERNEL | MISC_BUILD_ID * bool(build_id))
 
     def mmap(self, pid, start, size, offset, path, time=None, tid=None, build_id=None,
-             kind=Type.MMAP2, code=True):
+             kind=Type.MMAP2, code=True, inode=1234):
         body = _pair(pid, tid or pid) + words(start, size, offset)
         misc = MISC_USER | (0 if code else MISC_DATA) | (MISC_BUILD_ID if build_id else 0)
         if kind == Type.MMAP2:
             body += (struct.pack("<B3x20s", len(build_id), build_id) if build_id else
-                     _pair(8, 1) + words(1234, 1))
+                     _pair(8, 1) + words(inode, 1))
             body += _pair(5 if code else 3, 2)
         self._add_side_band(kind, body + _string(path), pid, tid or pid, time, misc)
 
