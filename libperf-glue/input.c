@@ -55,6 +55,8 @@ ssize_t input__read_some(struct input *input, void *buf, size_t size, u64 offset
 			got = read(input->fd, buf, size);
 	} while (got < 0 && should_retry(input->fd, POLLIN));
 
+	if (!got && size && input->seekable && offset < input->size)
+		return input__damaged(input, offset, "the file shrank while it was read");
 	return got < 0 ? diag__errno(input->diag, "read", input->name) : got;
 }
 

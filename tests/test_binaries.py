@@ -74,14 +74,14 @@ class Prefetch(tools.TestCase):
 
 
 class Overwritten(tiny.TestCase):
-    def assert_noticed(self, victim, *args):
+    def assert_noticed(self, victim, *args, successor=b""):
         data = self.tiny.recording().pipe()
         with subprocess.Popen([tools.PERF_FDO, "filter", *args], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as child:
             # The header comes back once the binary has been opened.
             child.stdin.write(data[:16])
             self.assertEqual(child.stdout.read(16), data[:16])
-            victim.write_bytes(b"")
+            victim.write_bytes(successor)
             messages = child.communicate(data[16:])[1]
         self.assertEqual(child.returncode, 3)
         self.assertIn(b"overwritten", messages)
@@ -89,6 +89,11 @@ class Overwritten(tiny.TestCase):
     def test_binary_that_is_cut_while_the_filter_reads(self):
         binary = self.tiny.copy(self.tmp / "tiny")
         self.assert_noticed(binary, "-x", binary, "--bolt", self.profile)
+
+    def test_binary_that_becomes_another_build_of_its_size(self):
+        binary = self.tiny.copy(self.tmp / "tiny")
+        self.assert_noticed(binary, "-x", binary, "--bolt", self.profile,
+                            successor=binary.read_bytes().replace(self.tiny.build_id, b"x" * 20))
 
     def test_debug_file_that_is_cut_while_the_filter_reads(self):
         tools.run("strip", self.tiny.path, "-o", self.tmp / "tiny")

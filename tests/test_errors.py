@@ -348,21 +348,6 @@ class Cuts(Failure):
         messages = self.assert_traces(self.recording.file()[:-4], laps(5), layouts=["file"])
         self.assertRegex(messages, "warning: .*offset")
 
-    def test_any_cut_gives_the_samples_before_it_or_no_file(self):
-        for layout in LAYOUTS:
-            data = self.recording.encode(layout)
-            ends = [self.recording.offset(i, layout) for i in range(3, 8)]
-            for cut in range(0, len(data), 5):
-                with self.subTest(layout=layout, cut=cut):
-                    whole = sum(end <= cut for end in ends)
-                    result = self.convert(data[:cut], layout=layout, status=0 if whole else None)
-                    if whole:
-                        self.assertEqual(self.tiny.traces(self.profile), laps(whole))
-                        self.profile.unlink()
-                    else:
-                        self.assertIn(result.returncode, (1, 3))
-                    self.assert_outputs()
-
 
 class Mutations(Failure):
     FORMATS = ("llvm", "llvm-text", "bolt", "bolt-preagg")

@@ -94,6 +94,7 @@ static int outfile__create(struct outfile *out, mode_t mode)
 		if (S_ISDIR(st.st_mode) || access(out->target, W_OK))
 			return -1;
 		mode = st.st_mode & ACCESSPERMS;
+		out->replaces = true;
 	}
 
 	snprintf(dir, sizeof(dir), "%.*s", dir_len(out->target), out->target);
@@ -143,28 +144,71 @@ int outfile__check(const char *name, struct diag *diag)
 	return err;
 }
 
-static bool outfile__publish(struct outfile *out)
+/* Does all that takes room on the disk, and closes the file. */
+static int outfile__seal(struct outfile *out)
 {
 	FILE *file = out->file;
 
 	if (fflush(file) || ferror(file))
-		return false;
+		goto fail;
+	/* Or a power cut could take the old file and leave an empty one. */
+	if (out->replaces && fdatasync(fileno(file)) && errno != EINVAL)
+		goto fail;
 	if (out->target && !out->temp && outfile__name_temp(out, fileno(file), 0) < 0)
-		return false;
-
+		goto fail;
 	out->file = NULL;
-	if (fclose(file) || (out->target && rename(out->temp, out->target)))
-		return false;
+	if (!fclose(file))
+		return 0;
+fail:
+	return diag__errno(out->diag, "write", out->name);
+}
+
+static int outfile__publish(struct outfile *out)
+{
+	if (out->target && rename(out->temp, out->target))
+		return diag__errno(out->diag, "write", out->name);
 	free(out->temp);
 	out->temp = NULL;
-	return true;
+	return 0;
 }
 
 int outfile__commit(struct outfile *out)
 {
-	int err = outfile__publish(out) ? 0 : diag__errno(out->diag, "write", out->name);
+	int err = outfile__seal(out) ?: outfile__publish(out);
 
 	outfile__discard(out);
+	return err;
+}
+
+/* Trades names with the file that is replaced, which not every file system can. */
+static bool outfile__exchange(struct outfile *out)
+{
+	return out->replaces &&
+		!renameat2(AT_FDCWD, out->temp, AT_FDCWD, out->target, RENAME_EXCHANGE);
+}
+
+static int outfile__publish_pair(struct outfile *first, struct outfile *second)
+{
+	bool is_exchanged = outfile__exchange(first);
+	int err = is_exchanged ? 0 : outfile__publish(first);
+
+	if (err)
+		return err;
+	err = outfile__publish(second);
+	if (err && is_exchanged)
+		outfile__exchange(first);
+	else if (err && first->target && !first->replaces)
+		unlink(first->target);
+	return err;
+}
+
+int outfile__commit_pair(struct outfile *first, struct outfile *second)
+{
+	int err = outfile__seal(first) ?: outfile__seal(second);
+
+	err = err ?: outfile__publish_pair(first, second);
+	outfile__discard(first);
+	outfile__discard(second);
 	return err;
 }
 

@@ -17,6 +17,7 @@ struct outfile {
 	const char *name; /* as the user gave it; not owned */
 	char *target; /* the path to replace, or NULL when writing in place */
 	char *temp; /* the file's present name, if it has one */
+	bool replaces; /* a file that is there */
 	struct diag *diag;
 };
 
@@ -27,6 +28,9 @@ int outfile__open(struct outfile *out, const char *name, mode_t mode, struct dia
 /* Both close the file, and outfile__discard() may follow either. */
 int outfile__commit(struct outfile *out);
 void outfile__discard(struct outfile *out);
+
+/* Commits two files that belong together: a failure of either leaves both as they were. */
+int outfile__commit_pair(struct outfile *first, struct outfile *second);
 
 /* Whether writing @name would replace @other, which need not exist yet. */
 bool outfile__replaces(const char *name, const char *other);

@@ -264,6 +264,14 @@ void image__close(struct image *image)
 	free(image);
 }
 
+/* Another build may be just as long, and shows through the mapping. */
+static bool image__has_other_id(const struct image *image)
+{
+	return image->full_id.left &&
+		memcmp(image->full_id.pos, image->build_id.bytes,
+		       min(image->full_id.left, BUILD_ID_SIZE)) != 0;
+}
+
 bool image__was_resized(const struct image *image)
 {
 	struct stat now;
@@ -271,8 +279,8 @@ bool image__was_resized(const struct image *image)
 	if (!image)
 		return false;
 	return fstat(image->fd, &now) || (u64)now.st_size != image->size ||
-		image__was_resized(image->symbol_file) || image__was_resized(image->dwarf_file) ||
-		image__was_resized(image->alt_file);
+		image__has_other_id(image) || image__was_resized(image->symbol_file) ||
+		image__was_resized(image->dwarf_file) || image__was_resized(image->alt_file);
 }
 
 bool image__is_debug_file(const struct image *image)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <malloc.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,6 +29,17 @@ static void plug_standard_fds(void)
 		close(fd);
 }
 
+/* The library maps what it reads. An unfinished output has no name, so it goes with us. */
+static void on_bus_error(int signo)
+{
+	static const char message[] =
+		"perf-fdo: error: a binary or another input was cut, or its disk failed, "
+		"while it was read; run again with a copy that stays\n";
+
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(PERF_FDO_IO_ERROR);
+}
+
 static int run_command(const struct command *command, int argc, char **argv)
 {
 	struct args args;
@@ -46,6 +58,7 @@ int main(int argc, char **argv)
 	int status;
 
 	plug_standard_fds();
+	signal(SIGBUS, on_bus_error);
 	/* A second arena would take 64 MiB of address space, which ulimit -v counts. */
 	mallopt(M_ARENA_MAX, 1);
 	status = argc ? stand_in(argc, argv) : -1;

@@ -52,6 +52,13 @@ extern const struct profile_format *const profile_formats[];
 
 const struct profile_format *profile_format__find(const char *name);
 
+/* Whether the files of two formats are of use only together. */
+static inline bool profile_format__pairs_with(const struct profile_format *first,
+					      const struct profile_format *second)
+{
+	return first == &propeller_cc_format && second == &propeller_ld_format;
+}
+
 /* Also attaches the debug files that @image needs. */
 int profile_format__check(const struct profile_format *format, struct image *image);
 

@@ -203,8 +203,8 @@ static void advise_optimising(struct command_line *line, const struct perf_fdo *
 
 		if (format == &bolt_format)
 			advise_bolting(line, binary, request->path);
-		else if (format == &propeller_cc_format && request != vec__last(&fdo->profiles) &&
-			 request[1].format == &propeller_ld_format)
+		else if (request != vec__last(&fdo->profiles) &&
+			 profile_format__pairs_with(format, request[1].format))
 			advise_propeller(line, binary, request);
 		else if (format == &gcc_format)
 			command_line__add_quoted(line, "gcc -O2 -g -fauto-profile=", request->path,

@@ -48,11 +48,15 @@ static void write_requested(struct perf_fdo *fdo, struct job *job)
 		rehearse(fdo, job);
 
 	vec_for_each(request, &fdo->profiles) {
+		bool is_pair = request != vec__last(&fdo->profiles) &&
+			profile_format__pairs_with(request[0].format, request[1].format);
 		long result;
 
 		if (request->impossible)
 			continue;
-		result = job__write(job, request->format, request->path, PERF_FDO_LOG_SUMMARY);
+		result = job__write(job, request, 1 + is_pair, PERF_FDO_LOG_SUMMARY);
+		if (is_pair)
+			session__defer(fdo, session__note_format(fdo, request++->format, result));
 		session__defer(fdo, session__note_format(fdo, request->format, result));
 	}
 	session__defer(fdo, job__assess(job));

@@ -63,27 +63,32 @@ static int folder__claim_stem(struct folder *folder, const struct binary *binary
 }
 
 static int folder__write(struct folder *folder, struct job *job,
-			 const struct profile_format *format, const char *stem)
+			 const struct profile_format **formats, size_t nr, const char *stem)
 {
+	struct profile_request requests[2] = {};
 	struct perf_fdo *fdo = folder->fdo;
-	long result;
+	long result = 0;
 	char *path;
 	int err;
 
-	if (asprintf(&path, "%s/%s%s", fdo->profile_dir, stem, format->suffix) < 0)
-		return -ENOMEM;
-	result = session__spare_valuables(fdo, path) ?:
-		job__write(job, format, path, PERF_FDO_LOG_DETAIL);
+	for (size_t i = 0; i < nr && !result; i++) {
+		if (asprintf(&path, "%s/%s%s", fdo->profile_dir, stem, formats[i]->suffix) < 0)
+			path = NULL;
+		requests[i] = (struct profile_request){ formats[i], path };
+		result = path ? session__spare_valuables(fdo, path) : -ENOMEM;
+	}
+	result = result ?: job__write(job, requests, nr, PERF_FDO_LOG_DETAIL);
 	err = (int)min(result, 0);
-	folder->nr_written += !err;
+	folder->nr_written += err ? 0 : nr;
 	if (err == -EUNUSABLE) {
 		diag__note_at(&fdo->diag, FINDING_BINARY_SKIPPED, "%s", fdo->diag.error);
 		log_line(&fdo->host,
 			 job->binary->named ? PERF_FDO_LOG_WARNING : PERF_FDO_LOG_DETAIL,
-			 "skipped %s: %s", path, fdo->diag.error);
+			 "skipped %s: %s", requests[0].path, fdo->diag.error);
 		err = 0;
 	}
-	free(path);
+	free(requests[0].path);
+	free(requests[1].path);
 	return err;
 }
 
@@ -95,8 +100,13 @@ void folder__add(struct folder *folder, struct job *job)
 
 	session__defer(fdo, err);
 	vec_for_each(format, &fdo->dir_formats) {
+		bool is_pair = format != vec__last(&fdo->dir_formats) &&
+			profile_format__pairs_with(format[0], format[1]);
+
 		if (!err)
-			session__defer(fdo, folder__write(folder, job, *format, stem.str));
+			session__defer(fdo,
+				       folder__write(folder, job, format, 1 + is_pair, stem.str));
+		format += is_pair;
 	}
 }
 

@@ -97,30 +97,44 @@ long job__try(struct job *job, const struct profile_format *format)
 	return result;
 }
 
-long job__write(struct job *job, const struct profile_format *format, const char *path,
+static long job__fill(struct job *job, const struct profile_request *request, struct outfile *out)
+{
+	struct perf_fdo *fdo = job->fdo;
+	long result = job__prepare(job, request->format) ?: session__check_strict(fdo);
+
+	if (!result)
+		result = outfile__open(out, request->path, 0666, &fdo->diag);
+	if (result)
+		return result;
+	result = request->format->write(&job->source, out->file);
+	if (result < 0)
+		return result;
+	/* A binary that was cut meanwhile may have read as zeros. */
+	return image__check_code(job->image) ?: session__check_strict(fdo) ?: result;
+}
+
+long job__write(struct job *job, const struct profile_request *requests, size_t nr,
 		enum perf_fdo_log_level level)
 {
 	struct perf_fdo *fdo = job->fdo;
-	struct outfile out;
-	long nr_functions;
-	int err;
+	struct outfile out[2] = {};
+	long result = 0;
 
-	err = job__prepare(job, format) ?: session__check_strict(fdo);
-	if (!err)
-		err = outfile__open(&out, path, 0666, &fdo->diag);
-	if (err)
-		return err;
-	nr_functions = format->write(&job->source, out.file);
-	err = nr_functions < 0		   ? (int)nr_functions :
-		session__check_strict(fdo) ?:
-					     outfile__commit(&out);
-	outfile__discard(&out);
-	if (err)
-		return err;
+	for (size_t i = 0; i < nr && result >= 0; i++)
+		result = job__fill(job, &requests[i], &out[i]);
+	if (result >= 0)
+		result = (nr == 1 ? outfile__commit(out) : outfile__commit_pair(out, out + 1)) ?:
+			result;
 
-	log_line(&fdo->host, level, "wrote %s: %s function%s of %s, which has %.1f%% of the %s",
-		 path, grouped(nr_functions).str, plural(nr_functions), binary__name(job->binary),
-		 percent(job->binary->nr_branches, fdo->nr_counted),
-		 fdo->counts.is_plain ? "samples" : "branches");
-	return nr_functions;
+	for (size_t i = 0; i < nr; i++) {
+		outfile__discard(&out[i]);
+		if (result >= 0)
+			log_line(&fdo->host, level,
+				 "wrote %s: %s function%s of %s, which has %.1f%% of the %s",
+				 requests[i].path, grouped(result).str, plural(result),
+				 binary__name(job->binary),
+				 percent(job->binary->nr_branches, fdo->nr_counted),
+				 fdo->counts.is_plain ? "samples" : "branches");
+	}
+	return result;
 }

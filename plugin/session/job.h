@@ -25,8 +25,8 @@ int job__open(struct job *job);
 /* Both return the number of functions in the profile. This one keeps nothing else of it. */
 long job__try(struct job *job, const struct profile_format *format);
 
-/* Logs its success at @level. */
-long job__write(struct job *job, const struct profile_format *format, const char *path,
+/* Writes one profile, or two that pair: both or neither. Logs its success at @level. */
+long job__write(struct job *job, const struct profile_request *requests, size_t nr,
 		enum perf_fdo_log_level level);
 
 /* For the above, once the counts are checked. It does nothing but to a kernel's LLVM profile. */
