@@ -4,15 +4,6 @@
 
 #define MAX_COMMAND_BYTES (32 * KiB) /* a feature must fit in a record */
 
-void byte_buffer__add(struct byte_buffer *buffer, const void *data, size_t size)
-{
-	buffer->failed = buffer->failed || vec__reserve(&buffer->bytes, size);
-	if (buffer->failed || !size)
-		return;
-	memcpy(buffer->bytes.at + buffer->bytes.nr, data, size);
-	buffer->bytes.nr += size;
-}
-
 static void put(struct preamble *preamble, const void *data, size_t size)
 {
 	byte_buffer__add(&preamble->out, data, size);

@@ -7,6 +7,7 @@
 #define PERF_FDO_GLUE_PREAMBLE_H
 
 #include "base/build-id.h"
+#include "base/byte-buffer.h"
 #include "libperf-glue/live-event.h"
 
 /* Every event has these, so that all records end alike. */
@@ -14,11 +15,6 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define MAX_LIVE_IDS \
 	((MAX_RECORD_SIZE - sizeof(struct perf_event_header) - LIVE_ATTR_SIZE) / sizeof(u64))
-
-struct byte_buffer {
-	vec(u8) bytes;
-	bool failed; /* for lack of memory */
-};
 
 struct event_ids {
 	vec(u64) list;
@@ -37,8 +33,6 @@ struct mapping {
 	struct build_id build_id;
 	const char *name;
 };
-
-void byte_buffer__add(struct byte_buffer *buffer, const void *data, size_t size);
 
 /* The header comes first. @ids has an entry for each event. @command may be NULL. */
 void preamble__header(struct preamble *preamble, const struct machine *machine,

@@ -33,3 +33,25 @@ size_t fold_runs(void *array, size_t nr, size_t item_size,
 	}
 	return kept;
 }
+
+void *find_or_insert(void *array, size_t *nr, size_t item_size, const void *key,
+		     int (*compare)(const void *, const void *))
+{
+	size_t low = 0, high = *nr;
+	u8 *bytes = array;
+
+	while (low < high) {
+		size_t mid = low + (high - low) / 2;
+		int order = compare(key, bytes + mid * item_size);
+
+		if (!order)
+			return bytes + mid * item_size;
+		if (order < 0)
+			high = mid;
+		else
+			low = mid + 1;
+	}
+	bytes += low * item_size;
+	memmove(bytes + item_size, bytes, ((*nr)++ - low) * item_size);
+	return memcpy(bytes, key, item_size);
+}

@@ -68,6 +68,14 @@
 #define vec__fold(v, compare, merge) \
 	((v)->nr = fold_runs((v)->at, (v)->nr, vec__item_size(v), compare, merge))
 
+/* In a sorted array, the element that equals *@key, or else a copy of that. NULL without memory. */
+#define vec__findnew(v, key, compare)                                             \
+	((typeof((v)->at))(vec__reserve(v, 1) ? NULL :                            \
+						find_or_insert((v)->at, &(v)->nr, \
+							       vec__item_size(v), key, compare)))
+
+void *find_or_insert(void *array, size_t *nr, size_t item_size, const void *key,
+		     int (*compare)(const void *, const void *));
 int vec__resize(void *at, size_t *cap, size_t new_cap, size_t item_size);
 size_t fold_runs(void *array, size_t nr, size_t item_size,
 		 int (*compare)(const void *, const void *), void (*merge)(void *, const void *));
