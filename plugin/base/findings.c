@@ -42,6 +42,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"parts from a newer perf or hwpmc",
 		"they were not interpreted, and a stream keeps those of perf",
 	},
+	[FINDING_NEWER_COUNTS] = {
+		"newer-counts", SEVERITY_NOTICE, EFFECT_NONE,
+		"parts of the counts from a newer perf-fdo",
+		"the profiles do not need them; check the counts with that one",
+	},
 	[FINDING_COMPAT_DROPPED] = {
 		"compat-dropped", SEVERITY_NOTICE, EFFECT_NONE,
 		"dropped for the older reader",

@@ -14,6 +14,7 @@ static const struct stranger strangers[] = {
 	{ "PERFILE2", 0, "a perf recording", CONVERT },
 	{ "2ELIFREP", 0, "a perf recording", CONVERT },
 	{ "PERFFILE", 0, "a perf recording", CONVERT },
+	{ "FDOCOUNT", 0, "a counts file", CONVERT },
 
 	{ "\x1f\x8b", 0, "compressed with gzip, as a pprof profile also is", UNPACK },
 	{ "\x28\xb5\x2f\xfd", 0, "compressed with zstd", UNPACK },

@@ -79,6 +79,7 @@ static void binary__exit(struct binary *binary)
 {
 	image__close(binary->named);
 	image__close(binary->held);
+	sightings__exit(&binary->sightings);
 	free(binary->recorded_path);
 	free(binary->path);
 }
@@ -341,6 +342,7 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 		.is_program = file->mapped_first,
 		.owner = binaries,
 	};
+	struct sighting sighting = { (char *)file->path, new.release };
 	struct container *container;
 	struct image *image = NULL;
 	struct diag ignored;
@@ -353,6 +355,10 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 	new.container = NULL;
 	if (!err)
 		err = binaries__findnew(binaries, &new, image, result);
+	if (!err) {
+		(*result)->was_mapped_first |= file->mapped_first;
+		err = sightings__add(&(*result)->sightings, &sighting);
+	}
 	if (!err && image && image->container)
 		binary__hold(*result, container, &image);
 	image__close(image);

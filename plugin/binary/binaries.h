@@ -14,6 +14,7 @@
 #include "binary/kernel/places.h"
 #include "binary/location.h"
 #include "binary/lookup.h"
+#include "binary/sightings.h"
 
 /* What a recording tells of a file. */
 struct recorded_file {
@@ -36,6 +37,8 @@ struct binary {
 	struct container *container; /* that it was found in, or NULL */
 	struct image *held; /* its file there, which may go with the container */
 	struct binaries *owner;
+	sightings sightings;
+	bool was_mapped_first; /* in any of those */
 	bool id_was_recorded;
 	bool is_program;
 	bool is_bolted, has_bat;
@@ -43,7 +46,9 @@ struct binary {
 	bool wanted; /* its offsets are kept; otherwise only its total is */
 	bool is_checked; /* its traces have been judged against its code */
 	u64 nr_branches; /* into it */
-	u64 nr_samples; /* counted only for a report */
+	u64 nr_samples; /* counted only for a report or a counts file */
+	u64 nr_chains; /* samples that gave its contexts a callchain */
+	bool lacks_contexts; /* some of its branches were counted without them */
 };
 
 /* Which binaries may need a profile, besides the named ones. */

@@ -13,6 +13,7 @@ enum {
 	OPT_SELECT, /* named like its key */
 	OPT_OUT_DIR,
 	OPT_FORMATS,
+	OPT_COUNTS,
 	OPT_FOLDED,
 	OPT_KALLSYMS,
 	OPT_COMPAT,
@@ -50,6 +51,7 @@ const struct option args_options[] = {
 	{ "heatmap", required_argument, NULL, OPT_PROFILE },
 	{ "out-dir", required_argument, NULL, OPT_OUT_DIR },
 	{ "formats", required_argument, NULL, OPT_FORMATS },
+	{ "counts", required_argument, NULL, OPT_COUNTS },
 	{ "folded", required_argument, NULL, OPT_FOLDED },
 	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
 	{ "report", required_argument, NULL, OPT_REPORT },
@@ -171,6 +173,9 @@ bool args__take(struct args *args, int opt, const char *name)
 		break;
 	case OPT_CUT_GAPS:
 		args->flags |= PERF_FDO_CUT_GAPS;
+		break;
+	case OPT_COUNTS:
+		args->counts = optarg;
 		break;
 	case OPT_FOLDED:
 		args->folded = optarg;

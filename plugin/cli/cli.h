@@ -23,6 +23,9 @@ void console__exit(struct console *console);
 void console__log(void *console, enum perf_fdo_log_level level, const char *message);
 void console__progress(void *console, const struct perf_fdo_progress *progress);
 
+/* Gives @run a new session that logs to a console, and returns its status. */
+int with_session(int verbosity, int (*run)(struct perf_fdo *fdo, const void *ctx), const void *ctx);
+
 /* An option that the library knows by its name. */
 struct named_arg {
 	const char *name, *value;
@@ -34,7 +37,7 @@ struct args {
 	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_profile_options, nr_selections;
 	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
 	const char *compression_level, *nr_threads, *symfs, *debuginfod_urls;
-	const char *report, *old_profile;
+	const char *counts, *report, *old_profile;
 	const char *printed_report; /* the format of that on standard output, or NULL */
 	unsigned int flags;
 	bool debuginfod;
@@ -69,6 +72,7 @@ int cmd_check(struct args *args);
 int cmd_convert(struct args *args);
 int cmd_filter(struct args *args);
 int cmd_diff(int argc, char **argv);
+int cmd_merge(int argc, char **argv);
 
 /* Takes the place of the tool that argv[0] names. Returns -1 if that is none of those. */
 int stand_in(int argc, char **argv);

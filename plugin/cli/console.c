@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -85,4 +86,31 @@ void console__progress(void *ctx, const struct perf_fdo_progress *progress)
 			 100.0 * (double)progress->bytes / (double)progress->total_bytes);
 	fprintf(stderr, ERASE_LINE "perf-fdo: reading: %.1f MB%s, %" PRIu64 " samples",
 		(double)progress->bytes / 1e6, share, progress->samples);
+}
+
+int with_session(int verbosity, int (*run)(struct perf_fdo *fdo, const void *ctx), const void *ctx)
+{
+	struct console console;
+	struct perf_fdo_opts opts = {
+		.sz = sizeof(opts),
+		.ctx = &console,
+		.log = console__log,
+		.progress = console__progress,
+	};
+	struct perf_fdo *fdo = perf_fdo__new(&opts);
+	int status;
+
+	if (!fdo) {
+		perror("perf-fdo");
+		return PERF_FDO_IO_ERROR;
+	}
+	/* Both then come back as errors from write(). */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	console__init(&console, verbosity);
+	status = run(fdo, ctx);
+	console__exit(&console);
+	perf_fdo__delete(fdo);
+	return status;
 }

@@ -32,7 +32,7 @@ static bool stdin_has_recording(void)
 		return true;
 	return S_ISREG(mode) && pread(STDIN_FILENO, magic, sizeof(magic) - 1, 0) > 0 &&
 		(!strcmp(magic, "PERFILE2") || !strcmp(magic, "2ELIFREP") ||
-		 !strcmp(magic, "PERFFILE"));
+		 !strcmp(magic, "PERFFILE") || !strcmp(magic, "FDOCOUNT"));
 }
 
 static bool is_terminal(const char *path, int dash_fd)
@@ -132,6 +132,8 @@ int args__set_up(struct perf_fdo *fdo, const struct args *args)
 			perf_fdo__set_profile_dir(fdo, args->out_dir, args->formats ?: "llvm,bolt");
 	if (!status && args->folded)
 		status = perf_fdo__set_folded(fdo, args->folded);
+	if (!status && args->counts)
+		status = perf_fdo__set_counts(fdo, args->counts);
 	if (!status && args->kallsyms)
 		status = perf_fdo__set_kallsyms(fdo, args->kallsyms);
 	if (!status && args->output)
@@ -167,6 +169,8 @@ static int check_terminals(const struct args *args)
 	if (args->output && is_terminal(args->output, STDOUT_FILENO))
 		return usage_error("a perf stream is not for a terminal; "
 				   "pipe it on, use -o FILE, or use convert");
+	if (args->counts && is_terminal(args->counts, STDOUT_FILENO))
+		return usage_error("counts are not for a terminal; name a file");
 	for (int i = 0; i < args->nr_profiles; i++) {
 		if (!strcmp(args->profiles[i].name, "llvm") &&
 		    is_terminal(args->profiles[i].value, STDOUT_FILENO))
@@ -184,40 +188,25 @@ static int check_terminals(const struct args *args)
 	return 0;
 }
 
+struct run {
+	const struct args *args;
+	int (*read)(struct perf_fdo *fdo, void *ctx);
+	void *ctx;
+};
+
+static int run_steps(struct perf_fdo *fdo, const void *ctx)
+{
+	const struct run *run = ctx;
+
+	return args__set_up(fdo, run->args) ?:
+		run->read(fdo, run->ctx)    ?:
+					      (int)perf_fdo__finish(fdo);
+}
+
 int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *ctx), void *ctx)
 {
-	struct console console;
-	struct perf_fdo_opts opts = {
-		.sz = sizeof(opts),
-		.ctx = &console,
-		.log = console__log,
-		.progress = console__progress,
-	};
-	struct perf_fdo *fdo;
-	int status = check_terminals(args);
-
-	if (status)
-		return status;
-	/* Both then come back as errors from write(). */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-
-	fdo = perf_fdo__new(&opts);
-	if (!fdo) {
-		perror("perf-fdo");
-		return PERF_FDO_IO_ERROR;
-	}
-	console__init(&console, args->verbosity);
-
-	status = args__set_up(fdo, args);
-	if (!status)
-		status = read(fdo, ctx);
-	if (!status)
-		status = perf_fdo__finish(fdo);
-
-	console__exit(&console);
-	perf_fdo__delete(fdo);
-	return status;
+	return check_terminals(args) ?:
+		with_session(args->verbosity, run_steps, &(struct run){ args, read, ctx });
 }
 
 static int read_inputs(struct perf_fdo *fdo, void *ctx)
@@ -254,7 +243,7 @@ static int run_without_stream(struct args *args, const char *command)
 
 int cmd_check(struct args *args)
 {
-	bool has_profile = args->out_dir || args->folded;
+	bool has_profile = args->out_dir || args->folded || args->counts;
 
 	for (int i = 0; i < args->nr_profiles; i++)
 		has_profile |= strcmp(args->profiles[i].name, "heatmap") != 0;
@@ -272,7 +261,8 @@ int cmd_check(struct args *args)
 
 int cmd_convert(struct args *args)
 {
-	if (!args->nr_profiles && !args->out_dir && !args->folded && !args->output) {
+	if (!args->nr_profiles && !args->out_dir && !args->folded && !args->counts &&
+	    !args->output) {
 		if (!args->report && !args->printed_report)
 			return usage_error("convert needs a profile to write, "
 					   "such as --llvm FILE or --bolt FILE");

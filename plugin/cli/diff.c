@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* diff: how alike two profiles are. */
 #include <getopt.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -113,8 +112,9 @@ static int diff_args__parse(struct diff_args *args, int argc, char **argv)
 	return 0;
 }
 
-static int run_diff(struct perf_fdo *fdo, const struct diff_args *args)
+static int run_diff(struct perf_fdo *fdo, const void *ctx)
 {
+	const struct diff_args *args = ctx;
 	int status = 0;
 
 	if (args->json || !args->quiet)
@@ -126,28 +126,12 @@ static int run_diff(struct perf_fdo *fdo, const struct diff_args *args)
 
 int cmd_diff(int argc, char **argv)
 {
-	struct console console;
-	struct perf_fdo_opts opts = { .sz = sizeof(opts), .ctx = &console, .log = console__log };
 	struct diff_args args = {};
-	struct perf_fdo *fdo;
 	int status = diff_args__parse(&args, argc, argv);
 
 	if (!status && args.help)
 		print_diff_help();
-	if (status || args.help)
-		return status;
-	/* A reader that quits must not cost the report file. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-
-	fdo = perf_fdo__new(&opts);
-	if (!fdo) {
-		perror("perf-fdo");
-		return PERF_FDO_IO_ERROR;
-	}
-	console__init(&console, args.quiet ? -1 : 0);
-	status = run_diff(fdo, &args);
-	console__exit(&console);
-	perf_fdo__delete(fdo);
+	else if (!status)
+		status = with_session(args.quiet ? -1 : 0, run_diff, &args);
 	return status;
 }

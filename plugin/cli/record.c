@@ -230,7 +230,7 @@ static int check_outputs(struct args *args)
 		return usage_error("--kallsyms needs --folded");
 	if (args->old_profile && !args->report && !args->printed_report)
 		return usage_error("--profile needs --report");
-	if (args->nr_profiles || args->out_dir || args->folded || args->output)
+	if (args->nr_profiles || args->out_dir || args->folded || args->counts || args->output)
 		return 0;
 	if (!args->report && !args->printed_report)
 		return usage_error("record needs something to write, such as --llvm FILE, "

@@ -121,7 +121,10 @@ static int unwinder__start(struct unwinder *u, const struct sample *sample,
 	unwinder__forget(u);
 	if (!nr)
 		return 0;
-	u->counts->contexts.nr_chains += nr > 1 || chain[0];
+	if (nr > 1 || chain[0]) {
+		u->counts->contexts.nr_chains++;
+		binaries__get(u->spaces->binaries, u->binary)->nr_chains++;
+	}
 	if (unwinder__locate(u, chain[0], &leaf)) {
 		if (place__lacks_frame(&leaf))
 			return 1;
@@ -253,8 +256,10 @@ static int unwinder__count_binary(struct unwinder *u, const struct sample *sampl
 	int ret;
 
 	u->code = referee__code(u->referee, u->binary);
-	if (!u->code)
+	if (!u->code) {
+		binaries__get(u->spaces->binaries, u->binary)->lacks_contexts = true;
 		return u->referee->error;
+	}
 	ret = unwinder__start(u, sample, stack->entries);
 	for (size_t i = 0; ret > 0 && i < stack->nr; i++)
 		diag__note(u->counts->diag, FINDING_CONTEXT_LOST,
@@ -264,14 +269,19 @@ static int unwinder__count_binary(struct unwinder *u, const struct sample *sampl
 	return ret < 0 ? ret : u->code->error ?: u->spaces->error;
 }
 
+bool binary__is_unwound(const struct binary *binary, bool takes_libraries)
+{
+	const struct binaries *binaries = binary->owner;
+
+	return binary->wanted &&
+		(binary->named || takes_libraries || (binary->is_program && !binaries->nr_named) ||
+		 (binary->kind == KIND_MODULE && binaries->wants_modules));
+}
+
 static bool unwinder__wants(const struct unwinder *u, u32 id)
 {
-	const struct binaries *binaries = u->spaces->binaries;
-	const struct binary *binary = id >= FIRST_BINARY ? binaries__get(binaries, id) : NULL;
-
-	return binary && binary->wanted &&
-		(binary->named || u->takes_libraries ||
-		 (binary->is_program && !binaries->nr_named));
+	return id >= FIRST_BINARY &&
+		binary__is_unwound(binaries__get(u->spaces->binaries, id), u->takes_libraries);
 }
 
 int unwinder__count(struct unwinder *u, const struct sample *sample, const struct stack *stack)

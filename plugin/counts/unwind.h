@@ -33,6 +33,8 @@ struct unwinder {
 	bool is_lost;
 };
 
+bool binary__is_unwound(const struct binary *binary, bool takes_libraries);
+
 /* Counts @stack, which is that of @sample, in its contexts. The callchain must be complete. */
 int unwinder__count(struct unwinder *unwinder, const struct sample *sample,
 		    const struct stack *stack);

@@ -74,7 +74,7 @@ static int options__check(struct options *options)
 	if (args->has_kernel && !options->perf_has_vmlinux)
 		return usage_error("a kernel needs perf script's own -k VMLINUX too, "
 				   "or perf resolves KASLR addresses wrongly");
-	if (args->nr_profiles || args->out_dir || args->folded)
+	if (args->nr_profiles || args->out_dir || args->folded || args->counts)
 		return 0;
 	if (args->report || args->printed_report)
 		args->flags |= PERF_FDO_CHECK;

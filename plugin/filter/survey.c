@@ -80,39 +80,26 @@ static bool surveyor__is_idle(const struct surveyor *surveyor, const struct even
 	return true;
 }
 
-static int survey__add_event(struct survey *survey, const struct event_name *name,
-			     const struct event_state *state)
+int survey__add_event(struct survey *survey, const struct surveyed_event *more)
 {
 	vec_for_each(event, &survey->events) {
-		if (!strcmp(event->name.str, name->str)) {
-			event->nr_samples += state->nr_samples;
-			event->nr_entries += state->nr_entries;
+		if (!strcmp(event->name.str, more->name.str)) {
+			event->nr_samples += more->nr_samples;
+			event->nr_entries += more->nr_entries;
 			return 0;
 		}
 	}
 	return survey->events.nr == MAX_SURVEYED ?
 		0 :
-		vec__push(&survey->events, *name, state->nr_samples, state->nr_entries);
+		vec__push(&survey->events, more->name, more->nr_samples, more->nr_entries);
 }
 
-static int survey__add_machine(struct survey *survey, const struct cpu *cpu,
-			       const struct event_state *state)
+int survey__add_machine(struct survey *survey, const struct surveyed_machine *machine,
+			const struct cpu *cpu)
 {
-	struct surveyed_machine new = {
-		.source = state->quirks.source,
-		.kind = cpu->kind,
-		.depth = cpu->depth && !source__is_synthesised(state->quirks.source) ?
-			cpu->depth :
-			state->deepest,
-		.has_stacks = state->deepest,
-		.has_predictions = state->quirks.has_predictions &&
-			state->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED),
-	};
+	struct surveyed_machine new = *machine;
 
-	if (new.source == SOURCE_UNKNOWN) {
-		new.source = guess_branch_source(cpu, state->flags);
-		new.is_guessed = new.source != SOURCE_UNKNOWN;
-	}
+	new.kind = cpu->kind;
 	append(new.arch, sizeof(new.arch), "%s", cpu->arch);
 	append(new.id, sizeof(new.id), "%s", cpu->id);
 	append(new.description, sizeof(new.description), "%s", cpu->description);
@@ -133,6 +120,26 @@ static int survey__add_machine(struct survey *survey, const struct cpu *cpu,
 	return 0;
 }
 
+static int survey__add_state(struct survey *survey, const struct cpu *cpu,
+			     const struct event_state *state)
+{
+	struct surveyed_machine new = {
+		.source = state->quirks.source,
+		.depth = cpu->depth && !source__is_synthesised(state->quirks.source) ?
+			cpu->depth :
+			state->deepest,
+		.has_stacks = state->deepest,
+		.has_predictions = state->quirks.has_predictions &&
+			state->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED),
+	};
+
+	if (new.source == SOURCE_UNKNOWN) {
+		new.source = guess_branch_source(cpu, state->flags);
+		new.is_guessed = new.source != SOURCE_UNKNOWN;
+	}
+	return survey__add_machine(survey, &new, cpu);
+}
+
 static int surveyor__finish_event(struct surveyor *surveyor, const struct event *event)
 {
 	const struct event_state *state = &surveyor->events[event->index];
@@ -145,11 +152,14 @@ static int surveyor__finish_event(struct surveyor *surveyor, const struct event 
 	if (state->is_left_out)
 		diag__list(header->input->diag, FINDING_MISS_EVENT, "%s", name.str);
 	if (state->deepest && !state->is_left_out)
-		survey->period = event->attr.freq ? 0 : event->attr.sample_period;
+		survey->period =
+			max(survey->period, event->attr.freq ? 0 : event->attr.sample_period);
 	survey->has_raw_trace |= event__trace_source(event, header) != SOURCE_UNKNOWN;
 	survey->has_raw_spe |= event__trace_source(event, header) == SOURCE_ARM_SPE;
 	return event__is_sampled(event) || state->nr_samples ?
-		survey__add_event(survey, &name, state) :
+		survey__add_event(
+			survey,
+			&(struct surveyed_event){ name, state->nr_samples, state->nr_entries }) :
 		0;
 }
 
@@ -185,12 +195,12 @@ int surveyor__finish(struct surveyor *surveyor)
 		if (!err && (state->nr_samples || (*event)->index < MAX_SURVEYED))
 			err = surveyor__finish_event(surveyor, *event);
 		if (!err && state->deepest)
-			err = survey__add_machine(surveyor->survey, &cpu, state);
+			err = survey__add_state(surveyor->survey, &cpu, state);
 		has_stacks |= state->deepest > 0;
 	}
 	return err || has_stacks ?
 		err :
-		survey__add_machine(surveyor->survey, &cpu, &(struct event_state){});
+		survey__add_state(surveyor->survey, &cpu, &(struct event_state){});
 }
 
 void survey__exit(struct survey *survey)

@@ -34,7 +34,7 @@ struct survey {
 	vec(struct surveyed_event) events;
 	vec(struct surveyed_machine) machines;
 	u64 nr_stacks, nr_entries, nr_ranges;
-	u64 period; /* of the last event with stacks; 0 if it had a frequency */
+	u64 period; /* the longest of the events with stacks; 0 if all had a frequency */
 	bool has_raw_trace, has_raw_spe;
 };
 
@@ -77,6 +77,11 @@ void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
 		     const struct stack *stack);
 int surveyor__finish(struct surveyor *surveyor);
 
+int survey__add_event(struct survey *survey, const struct surveyed_event *more);
+
+/* The kind and the strings of @machine are taken from @cpu. */
+int survey__add_machine(struct survey *survey, const struct surveyed_machine *machine,
+			const struct cpu *cpu);
 void survey__exit(struct survey *survey);
 
 #endif

@@ -150,6 +150,12 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__set_profile_dir(struct perf_fdo *fdo
 							    const char *formats);
 
 /*
+ * Asks for a counts file: what the profiles of all binaries need, without those binaries. Such
+ * files can be merged, and read in the place of their recordings.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__set_counts(struct perf_fdo *fdo, const char *path);
+
+/*
  * Passes the one recording of this session on. A regular file gets the perf.data layout, and
  * appears when it is complete; "-", FIFOs and devices get the pipe layout. A reader that quits
  * is no failure, provided that the host ignores SIGPIPE.
@@ -194,9 +200,9 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__expect_input(struct perf_fdo *fdo, c
 PERF_FDO_API enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo);
 
 /*
- * Reads a perf.data file, a perf pipe or a folder from perf record --threads from @fd to its end,
- * and leaves @fd open. @name is for messages, and is a folder's path. After a failure no profile is
- * written.
+ * Reads a perf.data file, a perf pipe, a folder from perf record --threads or a counts file from
+ * @fd to its end, and leaves @fd open. @name is for messages, and is a folder's path. After a
+ * failure no profile is written.
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name);
 PERF_FDO_API enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path);
@@ -308,6 +314,20 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo);
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__diff(struct perf_fdo *fdo, const char *path_a,
 						 const char *path_b, double min_overlap);
+
+enum perf_fdo_merge_flags {
+	/* Takes binaries without a build ID for the same if their paths are. */
+	PERF_FDO_MERGE_FORCE = 1 << 0,
+};
+
+/*
+ * Takes the place of steps 2 to 4: adds up @nr counts files or folders of them, and writes the sum
+ * as the session's counts, which may be one of them. Each is added as many times as @weights says,
+ * or once if that is NULL. A path of "-" is standard input.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__merge(struct perf_fdo *fdo, const char *const *paths,
+						  const uint64_t *weights, size_t nr,
+						  unsigned int flags);
 
 #define PERF_FDO_MAX_ARGS 4096
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The end of a session: binary by binary, counts are checked and become profiles. */
 #include "session/folder.h"
+#include "session/ledgers.h"
 
 /* A report that stands beside a stream only tells why there could be no profile. */
 static void object(struct perf_fdo *fdo, int err)
@@ -133,7 +134,9 @@ static void write_results(struct perf_fdo *fdo)
 	}
 	if (fdo->folded_path)
 		session__defer(fdo, write_folded(fdo));
-	if (!session__counts(fdo))
+	if (fdo->counts_path)
+		session__defer(fdo, session__write_counts(fdo));
+	if (!session__judges(fdo))
 		return;
 	fdo->nr_counted = counts__tally(&fdo->counts, &fdo->binaries);
 	if (fdo->nr_counted)

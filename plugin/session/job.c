@@ -51,6 +51,13 @@ static int job__check_source(struct job *job, const struct profile_format *forma
 			diag, EUNUSABLE,
 			"no profile of the kernel: its stacks hold the sampling interrupt's own branches; "
 			"record on a machine with amd_lbr_pmc_freeze in /proc/cpuinfo");
+	if (job->binary->lacks_contexts && job->fdo->profile_options.context &&
+	    (format == &llvm_format || format == &llvm_text_format))
+		return diag__fail(
+			diag, EUNUSABLE,
+			"some branches of %s were counted without their contexts; write all "
+			"counts with --context, where that binary is, or leave it out now",
+			binary__name(job->binary));
 	if (format->needs_branches && job->fdo->counts.is_plain)
 		return diag__fail(diag, EUNUSABLE,
 				  "%s cannot be made from plain samples; record with -b",

@@ -134,7 +134,7 @@ static int pass__count(struct pass *pass, const struct sample *sample,
 	if (!sample->nr_branches || kind != STACK_HISTORY)
 		diag__note(&fdo->diag,
 			   sample->nr_branches ? unless_history[kind] : FINDING_NO_BRANCH_STACK, 1);
-	if (fdo->reports.nr || is_plain)
+	if (session__places_samples(fdo) || is_plain)
 		err = pass__place_sample(pass, sample, is_plain);
 	if (pass->stack.nr)
 		blend__add(&pass->counted, sample->event, &pass->header);
@@ -246,7 +246,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 	pass->unwinder.counts = &fdo->counts;
 	pass->unwinder.spaces = &pass->spaces;
 	pass->unwinder.referee = &pass->repairer.referee;
-	pass->unwinder.takes_libraries = fdo->profile_dir;
+	pass->unwinder.takes_libraries = session__unwinds_libraries(fdo);
 	stitcher__init(&pass->stitcher, &pass->header, pass__stitched, pass);
 }
 

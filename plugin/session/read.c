@@ -6,6 +6,7 @@
 
 #include "base/stranger.h"
 #include "compare/reader.h"
+#include "session/ledgers.h"
 #include "session/pass.h"
 
 static int refuse_stranger(const struct input *input, struct cursor start)
@@ -35,13 +36,13 @@ static int import_if_foreign(struct pass *pass)
 	struct import *import = &pass->import;
 	struct perf_fdo *fdo = pass->fdo;
 	struct input *input = &pass->input;
-	int err = input__peek(input);
+	int err;
 
-	if (err || !input->magic_size || is_perf_magic(input->magic))
-		return err;
+	if (!input->magic_size || is_perf_magic(input->magic))
+		return 0;
 
 	import->binaries = &fdo->binaries;
-	import->needs_binaries = session__needs_profile(fdo);
+	import->needs_binaries = session__needs_profile(fdo) || fdo->counts_path;
 	import->needs_callchains = fdo->folded_path || fdo->stream.path ||
 		fdo->profile_options.context || fdo->detects_context;
 	err = import__open(import, input);
@@ -65,8 +66,10 @@ static int open_recording(struct pass *pass, const struct input *wanted)
 		return header__read(&pass->header, &pass->input, NULL);
 	}
 	if (fstat(fd, &st) || !S_ISDIR(st.st_mode)) {
-		err = input__init(&pass->input, fd, name, diag) ?: import_if_foreign(pass);
-		return err ?: header__read(&pass->header, &pass->input, NULL);
+		err = input__init(&pass->input, fd, name, diag) ?: input__peek(&pass->input);
+		if (err || is_counts_magic(pass->input.magic))
+			return err;
+		return import_if_foreign(pass) ?: header__read(&pass->header, &pass->input, NULL);
 	}
 
 	err = directory__open(&pass->directory, fd, name, diag);
@@ -124,7 +127,10 @@ enum perf_fdo_status session__read(struct perf_fdo *fdo, const struct input *inp
 
 	if (err)
 		return session__report(fdo, err);
-	return session__end_pass(pass, open_recording(pass, input) ?: pass__run(pass));
+	err = open_recording(pass, input);
+	if (!err && is_counts_magic(pass->input.magic))
+		return session__end_pass(pass, session__import_counts(fdo, &pass->input));
+	return session__end_pass(pass, err ?: pass__run(pass));
 }
 
 enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name)

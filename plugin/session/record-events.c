@@ -55,7 +55,7 @@ static int recording__explain_denial(const struct recording *recording, struct d
 /* Folded stacks should show where the time goes, and samples of taken branches do not. */
 static bool wants_branches(const struct perf_fdo *fdo)
 {
-	return session__needs_profile(fdo) || !fdo->folded_path;
+	return session__needs_profile(fdo) || fdo->counts_path || !fdo->folded_path;
 }
 
 static int recording__open(struct recording *recording, struct live_run *run)

@@ -12,7 +12,8 @@ static bool is_dash(const char *path)
 
 static bool writes_to_stdout(const struct perf_fdo *fdo)
 {
-	bool result = is_dash(fdo->stream.path) || is_dash(fdo->folded_path);
+	bool result =
+		is_dash(fdo->stream.path) || is_dash(fdo->folded_path) || is_dash(fdo->counts_path);
 
 	vec_for_each(request, &fdo->profiles)
 		result |= is_dash(request->path);

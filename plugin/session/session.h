@@ -47,6 +47,7 @@ struct perf_fdo {
 	vec(const struct profile_format *) dir_formats;
 	vec(struct report_request) reports;
 	char *folded_path, *kallsyms_path, *old_profile_path;
+	char *counts_path;
 	struct stream_request stream;
 	struct selection selection;
 	vec(char *) input_paths;
@@ -61,6 +62,7 @@ struct perf_fdo {
 	u64 nr_samples, nr_selected;
 	u64 nr_branches; /* of the selected samples */
 	u64 nr_fileless_samples[FIRST_BINARY];
+	u64 nr_imported; /* no sum has more than this from counts files */
 	struct selection_tally tally;
 	struct survey survey;
 	struct report_target target;
@@ -88,9 +90,26 @@ static inline bool session__needs_profile(const struct perf_fdo *fdo)
 	return session__wants_profiles(fdo) || fdo->flags & PERF_FDO_CHECK;
 }
 
-static inline bool session__counts(const struct perf_fdo *fdo)
+/* Whether the counts will be held against the binaries. */
+static inline bool session__judges(const struct perf_fdo *fdo)
 {
 	return session__needs_profile(fdo) || fdo->reports.nr;
+}
+
+static inline bool session__counts(const struct perf_fdo *fdo)
+{
+	return session__judges(fdo) || fdo->counts_path;
+}
+
+/* Whether each binary's ->nr_samples is needed. */
+static inline bool session__places_samples(const struct perf_fdo *fdo)
+{
+	return fdo->reports.nr || fdo->counts_path;
+}
+
+static inline bool session__unwinds_libraries(const struct perf_fdo *fdo)
+{
+	return fdo->profile_dir || fdo->counts_path;
 }
 
 static inline bool session__tries_formats(const struct perf_fdo *fdo)

@@ -60,6 +60,7 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 	free(fdo->profile_dir);
 	free(fdo->stream.path);
 	free(fdo->folded_path);
+	free(fdo->counts_path);
 	free(fdo->kallsyms_path);
 	fit__exit(&fdo->fit);
 	free(fdo->old_profile_path);
@@ -367,6 +368,11 @@ enum perf_fdo_status perf_fdo__set_stream_compression(struct perf_fdo *fdo, int 
 enum perf_fdo_status perf_fdo__set_folded(struct perf_fdo *fdo, const char *path)
 {
 	return session__report(fdo, keep_path(fdo, &fdo->folded_path, path, __func__));
+}
+
+enum perf_fdo_status perf_fdo__set_counts(struct perf_fdo *fdo, const char *path)
+{
+	return session__report(fdo, keep_path(fdo, &fdo->counts_path, path, __func__));
 }
 
 enum perf_fdo_status perf_fdo__set_kallsyms(struct perf_fdo *fdo, const char *path)

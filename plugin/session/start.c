@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "session/session.h"
+#include "session/ledgers.h"
 
 static int refuse_clash(struct perf_fdo *fdo, const char *output, const char *other,
 			const char *role)
@@ -34,6 +34,8 @@ int session__spare_valuables(struct perf_fdo *fdo, const char *path)
 		what = "a binary (those are named with -x)";
 	else if (path != fdo->stream.path && is_perf_magic(magic))
 		what = "a recording (those are named with -i)";
+	else if (path != fdo->counts_path && is_counts_magic(magic))
+		what = "a counts file (those are named with -i or --counts)";
 	return what ?
 		diag__fail(&fdo->diag, EINVAL, "will not replace %s, which is %s", path, what) :
 		0;
@@ -41,6 +43,8 @@ int session__spare_valuables(struct perf_fdo *fdo, const char *path)
 
 static int check_output(struct perf_fdo *fdo, const char *path)
 {
+	bool adds_to_counts =
+		path == fdo->counts_path && is_counts_magic(outfile__replaced_magic(path));
 	int err = refuse_clash(fdo, path, fdo->stream.path, "where the stream goes");
 
 	vec_for_each(request, &fdo->profiles)
@@ -48,10 +52,12 @@ static int check_output(struct perf_fdo *fdo, const char *path)
 	vec_for_each(request, &fdo->reports)
 		err = err ?: refuse_clash(fdo, path, request->path, "a report");
 	vec_for_each(input, &fdo->input_paths) {
-		err = err ?: refuse_clash(fdo, path, *input, "an input");
+		if (!adds_to_counts)
+			err = err ?: refuse_clash(fdo, path, *input, "an input");
 		err = err ?: refuse_folder_clash(fdo, path, *input);
 	}
 	err = err ?: refuse_clash(fdo, path, fdo->folded_path, "where the folded stacks go");
+	err = err ?: refuse_clash(fdo, path, fdo->counts_path, "where the counts go");
 	err = err ?: refuse_clash(fdo, path, fdo->kallsyms_path, "an input");
 	err = err ?: refuse_clash(fdo, path, fdo->old_profile_path, "an input");
 	if (!err)
@@ -92,6 +98,8 @@ int session__check_files(struct perf_fdo *fdo)
 		err = err ?: check_output(fdo, request->path);
 	if (!err && fdo->folded_path)
 		err = check_output(fdo, fdo->folded_path);
+	if (!err && fdo->counts_path)
+		err = check_output(fdo, fdo->counts_path);
 	if (!err && fdo->stream.path)
 		err = check_output(fdo, fdo->stream.path);
 	return err;
@@ -129,21 +137,22 @@ static int check_llvm_options(struct perf_fdo *fdo)
 	const struct profile_options *options = &fdo->profile_options;
 
 	if (wants_format(fdo, &llvm_format) ||
-	    (session__counts(fdo) && session__tries_formats(fdo)))
+	    (session__judges(fdo) && session__tries_formats(fdo)))
 		return 0;
 	if (options->compress || options->md5_names || options->symbol_list)
 		return diag__fail(&fdo->diag, EINVAL,
 				  "--llvm-compress, --llvm-md5 and --llvm-symbol-list need --llvm; "
 				  "no other format can hold them");
-	if (options->context && !wants_format(fdo, &llvm_text_format))
-		return diag__fail(&fdo->diag, EINVAL, "--context needs --llvm or --llvm-text");
+	if (options->context && !wants_format(fdo, &llvm_text_format) && !fdo->counts_path)
+		return diag__fail(&fdo->diag, EINVAL,
+				  "--context needs --llvm, --llvm-text or --counts");
 	return 0;
 }
 
 /* Returns false if the named binary rules out all that was asked for. */
 static bool check_binary(struct perf_fdo *fdo)
 {
-	bool any_possible = fdo->profile_dir || fdo->folded_path;
+	bool any_possible = fdo->profile_dir || fdo->folded_path || fdo->counts_path;
 
 	if (!fdo->profiles.nr || !fdo->binaries.nr_named)
 		return true;
@@ -181,7 +190,7 @@ enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 	}
 
 	if (fdo->profile_dir || fdo->reports.nr || fdo->flags & PERF_FDO_CHECK ||
-	    session__repairs(fdo))
+	    fdo->counts_path || session__repairs(fdo))
 		fdo->binaries.wanted = WANT_ALL;
 	else if (fdo->profiles.nr && !fdo->binaries.nr_named)
 		fdo->binaries.wanted = WANT_PROGRAMS;
