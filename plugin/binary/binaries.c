@@ -47,9 +47,14 @@ static struct binary *binaries__find(const struct binaries *binaries, const stru
 	return found ? *found : NULL;
 }
 
+static bool binary__is_others(const struct binary *binary)
+{
+	return !strcmp(binary->path, OTHER_FILES);
+}
+
 static bool binaries__want(const struct binaries *binaries, const struct binary *binary)
 {
-	if (!strcmp(binary->path, OTHER_FILES))
+	if (binary__is_others(binary))
 		return false;
 	return binary->named || binaries->wanted == WANT_ALL ||
 		(binaries->wanted == WANT_PROGRAMS &&
@@ -86,6 +91,7 @@ static void binary__exit(struct binary *binary)
 {
 	image__close(binary->named);
 	image__close(binary->held);
+	sightings__exit(&binary->sightings);
 	free(binary->recorded_path);
 	free(binary->path);
 }
@@ -377,6 +383,7 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 		.is_program = file->mapped_first,
 		.owner = binaries,
 	};
+	struct sighting sighting = { (char *)file->path, new.release };
 	struct container *container;
 	struct image *image = NULL;
 	struct diag ignored;
@@ -389,7 +396,13 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 	new.container = NULL;
 	if (!err)
 		err = binaries__findnew(binaries, &new, image, result);
-	if (!err && image && image->container && (*result)->on_disk)
+	if (!err && binary__is_others(*result)) {
+		err = sightings__add(&(*result)->sightings, &(struct sighting){ (*result)->path });
+	} else if (!err) {
+		(*result)->was_mapped_first |= file->mapped_first;
+		err = sightings__add(&(*result)->sightings, &sighting);
+	}
+	if (!err && image && image->container && !binary__is_others(*result))
 		binary__hold(*result, container, &image);
 	image__close(image);
 	containers__leave(&binaries->search.containers, container);
