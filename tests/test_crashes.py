@@ -91,7 +91,7 @@ class Outputs(Meddled):
 
     def expect_all(self):
         self.expect("-o", "--llvm", "--llvm-text", "--gcc", "--bolt", "--bolt-preagg", "--heatmap",
-                    "--propeller", "--out-dir", "--report", "--folded")
+                    "--propeller", "--out-dir", "--report", "--folded", "--counts")
 
     def reset(self):
         shutil.rmtree(self.out)
@@ -160,7 +160,7 @@ class Outputs(Meddled):
     def test_disk_that_is_really_full(self):
         """The mount is seen only by the command, and so its files are copied out."""
         tools.require("unshare", "mount")
-        self.expect("--llvm", "--gcc", "--bolt", "--propeller", "--out-dir", "--folded")
+        self.expect("--llvm", "--gcc", "--bolt", "--propeller", "--out-dir", "--counts")
         script = '''mount -t tmpfs -o "$1" none "$2" || exit 99
                     disk=$2 copy=$3; shift 3
                     cp -r "$copy"/. "$disk" && "$@"; status=$?

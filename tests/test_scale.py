@@ -151,7 +151,10 @@ class Crowds(Limited):
     def test_jobs_in_filter(self):
         self.begin()
         self.add_job()
-        self.assert_flat(30_000, "--report", self.out / "report", command="filter")
+        self.assert_flat(30_000, "--report", self.out / "report", "--counts", self.out / "counts",
+                         command="filter")
+        self.assert_laps(30_000)
+        self.convert((self.out / "counts").read_bytes())
         self.assert_laps(30_000)
         rows = json.loads((self.out / "report").read_text())["binaries"]
         self.assertEqual({row["path"]: row["branches"] for row in rows}["[other files]"],
