@@ -172,6 +172,26 @@ int capture__start(struct capture *capture)
 	return err;
 }
 
+/* With the lock held. */
+static void capture__wait(struct capture *capture)
+{
+	struct timespec until;
+	long nsec;
+
+	if (!capture->pause) {
+		pthread_cond_wait(&capture->changed, &capture->lock);
+		return;
+	}
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	nsec = until.tv_nsec + capture->pause_msec * 1000000L;
+	until = (struct timespec){ until.tv_sec + nsec / 1000000000, nsec % 1000000000 };
+	if (!pthread_cond_clockwait(&capture->changed, &capture->lock, CLOCK_MONOTONIC, &until))
+		return;
+	pthread_mutex_unlock(&capture->lock);
+	capture->pause(capture->pause_ctx);
+	pthread_mutex_lock(&capture->lock);
+}
+
 /* Trades the bytes that have been read for the backlog. */
 static void capture__refill(struct capture *capture)
 {
@@ -180,7 +200,7 @@ static void capture__refill(struct capture *capture)
 	empty.bytes.nr = capture->nr_read = 0;
 	pthread_mutex_lock(&capture->lock);
 	while (!backlog->bytes.nr && !backlog->failed && !capture->is_over)
-		pthread_cond_wait(&capture->changed, &capture->lock);
+		capture__wait(capture);
 	capture->reading.out = *backlog;
 	*backlog = empty;
 	pthread_cond_broadcast(&capture->changed);

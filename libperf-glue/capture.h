@@ -35,6 +35,9 @@ struct capture {
 	struct capture_target target;
 	unsigned int pages;
 	struct diag *diag;
+	void (*pause)(void *ctx); /* if set, a reader that waits calls it every ->pause_msec */
+	void *pause_ctx;
+	unsigned int pause_msec;
 
 	struct live_event *tracker;
 	vec(pid_t) tids;

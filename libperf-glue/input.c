@@ -48,6 +48,8 @@ ssize_t input__read_some(struct input *input, void *buf, size_t size, u64 offset
 	}
 	if (input->pull)
 		return input->pull(input->pull_ctx, buf, size);
+	if (input->wait && !input->wait(input->wait_ctx, input->fd))
+		return 0;
 	do {
 		if (input->seekable)
 			got = pread(input->fd, buf, size, (off_t)offset);

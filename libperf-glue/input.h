@@ -21,6 +21,13 @@ struct input {
 	 */
 	ssize_t (*pull)(void *ctx, void *buf, size_t size);
 	void *pull_ctx;
+
+	/*
+	 * If set, this comes before each read of ->fd, and returns false to end the input there. It
+	 * belongs on the thread that delivers the records, and may call order__catch_up().
+	 */
+	bool (*wait)(void *ctx, int fd);
+	void *wait_ctx;
 };
 
 int input__init(struct input *input, int fd, const char *name, struct diag *diag);

@@ -22,6 +22,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"readers downstream that quit early",
 		"the rest of the input was still counted",
 	},
+	[FINDING_COUNTS_NOT_SAVED] = {
+		"counts-not-saved", SEVERITY_WARNING, EFFECT_NONE,
+		"times that the counts could not be written along the way",
+		"they were kept for the next try; check the disk",
+	},
 	[FINDING_ORDER_OVERFLOW] = {
 		"order-overflow", SEVERITY_WARNING, EFFECT_NONE,
 		"times that records were counted before their round had ended",

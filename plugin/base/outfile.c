@@ -14,7 +14,7 @@ static bool is_stdout(const char *name)
 	return !strcmp(name, "-") || !strcmp(name, "/dev/stdout") || !strcmp(name, "/dev/fd/1");
 }
 
-static bool is_written_in_place(const char *name)
+bool outfile__is_in_place(const char *name)
 {
 	struct stat st;
 
@@ -109,7 +109,7 @@ int outfile__open(struct outfile *out, const char *name, mode_t mode, struct dia
 	*out = (struct outfile){ .name = name, .diag = diag };
 	if (is_stdout(name))
 		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	else if (is_written_in_place(name))
+	else if (outfile__is_in_place(name))
 		fd = open(name, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
 	else
 		fd = outfile__create(out, mode);
@@ -135,7 +135,7 @@ int outfile__check(const char *name, struct diag *diag)
 	if (is_stdout(name))
 		return 0;
 	/* Opening a FIFO would wait for its reader, and closing it would send that away. */
-	if (is_written_in_place(name))
+	if (outfile__is_in_place(name))
 		return access(name, W_OK) ? diag__errno(diag, "write", name) : 0;
 
 	err = outfile__open(&out, name, 0600, diag);
@@ -203,7 +203,7 @@ bool outfile__replaces(const char *name, const char *other)
 
 u64 outfile__replaced_magic(const char *name)
 {
-	int fd = is_written_in_place(name) ? -1 : open(name, O_RDONLY | O_CLOEXEC);
+	int fd = outfile__is_in_place(name) ? -1 : open(name, O_RDONLY | O_CLOEXEC);
 	u64 magic = 0;
 
 	if (fd < 0)

@@ -28,6 +28,8 @@ int outfile__open(struct outfile *out, const char *name, mode_t mode, struct dia
 int outfile__commit(struct outfile *out);
 void outfile__discard(struct outfile *out);
 
+bool outfile__is_in_place(const char *name);
+
 /* Whether writing @name would replace @other, which need not exist yet. */
 bool outfile__replaces(const char *name, const char *other);
 

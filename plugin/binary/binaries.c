@@ -40,6 +40,27 @@ static int binary__cmp(const void *left, const void *right)
 	return strcmp(a->path, b->path) ?: strcmp(a->release.str, b->release.str);
 }
 
+int binary__cmp_names(const struct binary *a, const struct binary *b)
+{
+	return strcmp(a->path, b->path) ?: binary__cmp(a, b);
+}
+
+static int cmp_entries(const void *a, const void *b)
+{
+	return binary__cmp_names(*(struct binary *const *)a, *(struct binary *const *)b);
+}
+
+int binaries__sort(struct binaries *binaries)
+{
+	binaries->sorted.nr = 0;
+	vec_for_each(binary, &binaries->list) {
+		if (vec__push(&binaries->sorted, *binary))
+			return -ENOMEM;
+	}
+	vec__sort(&binaries->sorted, cmp_entries);
+	return 0;
+}
+
 static struct binary *binaries__find(const struct binaries *binaries, const struct binary *key)
 {
 	struct binary **found = tfind(key, &binaries->tree, binary__cmp);
@@ -278,6 +299,16 @@ static struct binary *binaries__match_named(struct binaries *binaries, const str
 	return NULL;
 }
 
+/* Of two equal copies, the one that came first must not win for that. */
+static bool binary__has_better_path(const struct binary *binary, const struct binary *new,
+				    const struct image *image)
+{
+	if (binary->on_disk != new->on_disk)
+		return new->on_disk;
+	return !binary->named && !binary->container && !(image && image->container) &&
+		strcmp(new->path, binary->path) < 0;
+}
+
 /* Takes what it needs of @new. */
 static int binaries__findnew(struct binaries *binaries, struct binary *new,
 			     const struct image *image, struct binary **result)
@@ -291,10 +322,16 @@ static int binaries__findnew(struct binaries *binaries, struct binary *new,
 	if (!binary)
 		return binaries__add(binaries, new, result);
 
-	if (new->on_disk && !binary->on_disk) {
+	/* One that was not wanted has lost its offsets, and cannot become a program any more. */
+	if (!binary->on_disk && binary->wanted) {
+		binary->is_program = new->is_program || (binary->is_program && !new->on_disk);
+		binary->is_bolted = new->is_bolted;
+		binary->has_bat = new->has_bat;
+	}
+	if (binary__has_better_path(binary, new, image)) {
 		free(binary->path);
 		binary->path = new->path;
-		binary->on_disk = true;
+		binary->on_disk = new->on_disk;
 		new->path = NULL;
 	} else if (binary->named && !binary->recorded_path) {
 		binary->recorded_path = new->path;
@@ -426,4 +463,5 @@ void binaries__exit(struct binaries *binaries)
 		free(*binary);
 	}
 	vec__free(&binaries->list);
+	vec__free(&binaries->sorted);
 }

@@ -60,6 +60,7 @@ enum wanted {
 
 struct binaries {
 	vec(struct binary *) list; /* by ID, from FIRST_BINARY; the named ones come first */
+	vec(struct binary *) sorted; /* by binaries__sort() */
 	size_t nr_named;
 	enum wanted wanted;
 	bool wants_modules;
@@ -76,6 +77,10 @@ int binaries__add_named(struct binaries *binaries, const char *path);
 int binaries__identify(struct binaries *binaries, const struct recorded_file *file,
 		       struct binary **binary);
 void binaries__exit(struct binaries *binaries);
+
+/* IDs follow the order of first hits, so whatever is written must go by this order instead. */
+int binary__cmp_names(const struct binary *a, const struct binary *b);
+int binaries__sort(struct binaries *binaries);
 
 static inline struct binary *binaries__get(const struct binaries *binaries, u32 id)
 {

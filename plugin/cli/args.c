@@ -14,6 +14,8 @@ enum {
 	OPT_OUT_DIR,
 	OPT_FORMATS,
 	OPT_COUNTS,
+	OPT_INTERVAL,
+	OPT_ROTATE,
 	OPT_FOLDED,
 	OPT_KALLSYMS,
 	OPT_COMPAT,
@@ -52,6 +54,8 @@ const struct option args_options[] = {
 	{ "out-dir", required_argument, NULL, OPT_OUT_DIR },
 	{ "formats", required_argument, NULL, OPT_FORMATS },
 	{ "counts", required_argument, NULL, OPT_COUNTS },
+	{ "interval", required_argument, NULL, OPT_INTERVAL },
+	{ "rotate", no_argument, NULL, OPT_ROTATE },
 	{ "folded", required_argument, NULL, OPT_FOLDED },
 	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
 	{ "report", required_argument, NULL, OPT_REPORT },
@@ -176,6 +180,12 @@ bool args__take(struct args *args, int opt, const char *name)
 		break;
 	case OPT_COUNTS:
 		args->counts = optarg;
+		break;
+	case OPT_INTERVAL:
+		args->interval = optarg;
+		break;
+	case OPT_ROTATE:
+		args->rotates = true;
 		break;
 	case OPT_FOLDED:
 		args->folded = optarg;

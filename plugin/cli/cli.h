@@ -37,8 +37,9 @@ struct args {
 	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_profile_options, nr_selections;
 	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
 	const char *compression_level, *nr_threads, *symfs, *debuginfod_urls;
-	const char *counts, *report, *old_profile;
+	const char *counts, *interval, *report, *old_profile;
 	const char *printed_report; /* the format of that on standard output, or NULL */
+	bool rotates;
 	unsigned int flags;
 	bool debuginfod;
 	bool has_kernel; /* among the binaries, by its option or its name */
@@ -55,6 +56,15 @@ extern const struct option args_options[];
 int args__init(struct args *args, int argc);
 bool args__take(struct args *args, int opt, const char *name); /* its value is in optarg */
 int refuse_option(int opt, char **argv);
+
+/* For the counts. Of these, only the first suits a host with signals of its own. */
+int args__schedule_counts(struct perf_fdo *fdo, const struct args *args);
+void save_on_request(void);
+
+/* SIGTERM then ends the reading. It takes effect in the last, or if the reading does not end. */
+void defer_termination(void);
+void reading_has_ended(void);
+void terminate_if_deferred(void);
 
 /* Takes a new session up to and through its start. */
 int args__set_up(struct perf_fdo *fdo, const struct args *args);

@@ -83,6 +83,8 @@ static void handle_interrupts(const struct args *args)
 		action.sa_flags |= (int)SA_RESETHAND;
 	if (live || args->output)
 		sigaction(SIGINT, &action, NULL);
+	if (live && args->counts)
+		defer_termination();
 }
 
 /* -1, which the library refuses, for anything but a small number. */
@@ -134,6 +136,8 @@ int args__set_up(struct perf_fdo *fdo, const struct args *args)
 		status = perf_fdo__set_folded(fdo, args->folded);
 	if (!status && args->counts)
 		status = perf_fdo__set_counts(fdo, args->counts);
+	if (!status)
+		status = args__schedule_counts(fdo, args);
 	if (!status && args->kallsyms)
 		status = perf_fdo__set_kallsyms(fdo, args->kallsyms);
 	if (!status && args->output)
@@ -205,6 +209,8 @@ static int run_steps(struct perf_fdo *fdo, const void *ctx)
 
 int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *ctx), void *ctx)
 {
+	if (args->counts)
+		save_on_request();
 	return check_terminals(args) ?:
 		with_session(args->verbosity, run_steps, &(struct run){ args, read, ctx });
 }
@@ -216,13 +222,18 @@ static int read_inputs(struct perf_fdo *fdo, void *ctx)
 
 	for (int i = 0; i < args->nr_inputs && !status; i++)
 		status = read_input(fdo, args->inputs[i]);
+	reading_has_ended();
 	return status;
 }
 
 static int run(struct args *args)
 {
+	int status;
+
 	handle_interrupts(args);
-	return args__run(args, read_inputs, args);
+	status = args__run(args, read_inputs, args);
+	terminate_if_deferred();
+	return status;
 }
 
 static int run_without_stream(struct args *args, const char *command)

@@ -32,9 +32,9 @@ static void print_diff_help(void)
 {
 	fputs("usage: perf fdo diff A B [--min-overlap X] [--json] [--report FILE] [-q]\n"
 	      "\n"
-	      "Says how far two LLVM or two BOLT profiles overlap, and which functions differ\n"
-	      "most. The lengths of the recordings do not matter. A or B may be - for\n"
-	      "standard input.\n"
+	      "Says how far two profiles of one kind, or two counts files, overlap, and which\n"
+	      "functions or binaries differ most. The lengths of the recordings do not matter.\n"
+	      "A or B may be - for standard input.\n"
 	      "\n"
 	      "      --min-overlap X     fail below this overlap, such as 0.9 or 90%\n"
 	      "      --json              print JSON instead of text\n"

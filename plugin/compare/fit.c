@@ -154,6 +154,11 @@ int fit__measure(struct fit *fit, const char *profile_path, struct analysis *ana
 
 	*fit = (struct fit){};
 	err = weights__load(&fit->profile, profile_path, NAMES_AS_WRITTEN, analysis->image->diag);
+	if (!err && weights__are_counts(&fit->profile))
+		err = diag__fail(analysis->image->diag, EINVAL,
+				 "%s is a counts file, which fits only its own builds; "
+				 "make a profile of it with perf fdo convert",
+				 fit->profile.path);
 	err = err ?: analysis__need_code(analysis);
 	err = err ?: inventory__init(&fit->inventory, &fit->profile, analysis);
 	err = err ?: fit__judge(fit, analysis->code);

@@ -25,17 +25,20 @@ static void write_only(const struct overlap *overlap, int side, FILE *out)
 	fprintf(out, "Only in %s %7s of its weight", side_names[side],
 		share_text(overlap__share(overlap, side, overlap->only[side].in_sites)).str);
 	if (nr && overlap__has_functions(overlap))
-		fprintf(out, ", %s in %s function%s that %s lacks",
+		fprintf(out, ", %s in %s %s that %s lacks",
 			share_text(overlap__share(overlap, side, overlap->only[side].in_functions))
 				.str,
-			grouped(nr).str, plural(nr), side_names[!side]);
+			grouped(nr).str, weights__unit(overlap->sides[side], nr),
+			side_names[!side]);
 	putc('\n', out);
 }
 
 static void write_differences(const struct overlap *overlap, FILE *out)
 {
+	const char *title = weights__are_counts(overlap->sides[0]) ? "Binary" : "Function";
+
 	fprintf(out, "\n%7s  %7s  %7s  %s", "Cost", "In A", "In B",
-		overlap__has_functions(overlap) ? "Function" : "Address");
+		overlap__has_functions(overlap) ? title : "Address");
 	if (overlap->nr_differing > overlap->nr_differences)
 		fprintf(out, " (%zu of the %s that differ)", overlap->nr_differences,
 			grouped(overlap->nr_differing).str);
@@ -65,7 +68,8 @@ void overlap__write_text(const struct overlap *overlap, FILE *out)
 	}
 	fprintf(out, "Overlap   %7s (", share_text(overlap->of_sites).str);
 	if (overlap__has_functions(overlap))
-		fprintf(out, "%s by whole functions, ", share_text(overlap->of_functions).str);
+		fprintf(out, "%s by whole %s, ", share_text(overlap->of_functions).str,
+			weights__unit(overlap->sides[0], 0));
 	fprintf(out, "%s unscaled)\n", share_text(overlap->unscaled).str);
 	for (int side = 0; side < NR_SIDES; side++)
 		write_only(overlap, side, out);

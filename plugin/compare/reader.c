@@ -9,8 +9,8 @@
 typedef vec(u8) file_bytes;
 
 static const struct profile_reader *const readers[] = {
-	&llvm_extbinary_reader, &llvm_binary_reader, &gcov_reader,
-	&fdata_reader,		&preagg_reader,	     &llvm_text_reader,
+	&counts_reader, &llvm_extbinary_reader, &llvm_binary_reader, &gcov_reader,
+	&fdata_reader,	&preagg_reader,		&llvm_text_reader,
 };
 
 const struct profile_reader *profile_reader__find(struct cursor start)

@@ -34,7 +34,7 @@ struct profile_reader {
 };
 
 extern const struct profile_reader llvm_extbinary_reader, llvm_binary_reader, llvm_text_reader,
-	gcov_reader, fdata_reader, preagg_reader;
+	gcov_reader, fdata_reader, preagg_reader, counts_reader;
 
 /* The reader that recognises @start, or NULL. */
 const struct profile_reader *profile_reader__find(struct cursor start);

@@ -82,6 +82,13 @@ static u64 count_functions(const struct weights *weights)
 	return nr;
 }
 
+const char *weights__unit(const struct weights *weights, u64 nr)
+{
+	if (weights__are_counts(weights))
+		return nr == 1 ? "binary" : "binaries";
+	return nr == 1 ? "function" : "functions";
+}
+
 void show_profile(const struct weights *weights, FILE *out)
 {
 	u64 nr = count_functions(weights);
@@ -92,7 +99,7 @@ void show_profile(const struct weights *weights, FILE *out)
 		weights->has_hashes ? ", MD5" : "", weights->has_contexts ? ", contexts" : "",
 		weights->has_probes ? ", probes" : "", grouped(weights->total).str);
 	if (weights->kind != SITES_ADDRESSES)
-		fprintf(out, " in %s function%s", grouped(nr).str, plural(nr));
+		fprintf(out, " in %s %s", grouped(nr).str, weights__unit(weights, nr));
 	putc('\n', out);
 }
 
@@ -114,6 +121,8 @@ const char *site_kind__describe(enum site_kind kind)
 		[SITES_BOLT_BRANCHES] = "a BOLT profile of branches",
 		[SITES_BOLT_SAMPLES] = "a BOLT profile of plain samples (no_lbr)",
 		[SITES_ADDRESSES] = "a pre-aggregated BOLT profile",
+		[SITES_COUNTED_BRANCHES] = "counts of branches",
+		[SITES_COUNTED_SAMPLES] = "counts of plain samples",
 	};
 
 	return descriptions[kind];

@@ -34,4 +34,7 @@ static inline double share_of(u64 part, u64 whole)
 	return (double)part / (double)whole;
 }
 
+/* The word for @nr of its functions, or of what stands in for them. */
+const char *weights__unit(const struct weights *weights, u64 nr);
+
 #endif

@@ -23,6 +23,8 @@ enum site_kind {
 	SITES_BOLT_BRANCHES,
 	SITES_BOLT_SAMPLES,
 	SITES_ADDRESSES, /* there are no names, and each address stands in for a function */
+	SITES_COUNTED_BRANCHES, /* in both of these, each binary does */
+	SITES_COUNTED_SAMPLES,
 };
 
 /* A function that the profile mentions, if only as the target of a call. */
@@ -106,6 +108,11 @@ bool weights__mentions(const struct weights *weights, u64 id);
 static inline bool weights__has_lines(const struct weights *weights)
 {
 	return weights->kind == SITES_LLVM || weights->kind == SITES_GCC;
+}
+
+static inline bool weights__are_counts(const struct weights *weights)
+{
+	return weights->kind == SITES_COUNTED_BRANCHES || weights->kind == SITES_COUNTED_SAMPLES;
 }
 
 /* The record to which a transfer's weight belongs: its source, unless that is outside. */

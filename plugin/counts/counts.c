@@ -105,7 +105,16 @@ int counts__add_stack(struct counts *counts, const struct stack *stack)
 	return 0;
 }
 
-static bool counts__has_branches(const struct counts *counts)
+bool counts__has_code(const struct counts *counts)
+{
+	vec_for_each(trace, &counts->traces) {
+		if (trace->to != BINARY_NONE)
+			return true;
+	}
+	return false;
+}
+
+bool counts__has_branches(const struct counts *counts)
 {
 	vec_for_each(trace, &counts->traces) {
 		if (trace->to != BINARY_NONE && !trace__is_plain(trace))

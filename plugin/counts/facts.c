@@ -65,6 +65,45 @@ int finding_fact__add_detail(struct finding_fact *finding, const struct detail *
 	return 0;
 }
 
+static void keep_gain(u64 *count, u64 *before)
+{
+	*count -= min(*count, *before);
+	*before += *count;
+}
+
+int facts__keep_news(struct facts *facts, struct facts *before)
+{
+	size_t nr_kept = 0;
+
+	/* With this room, nothing below can fail. */
+	if (vec__reserve(&before->events, facts->events.nr + 1) ||
+	    vec__reserve(&before->findings, facts->findings.nr + 1))
+		return -ENOMEM;
+
+	for (int i = 0; i < NR_TOTALS; i++)
+		keep_gain(&facts->totals[i], &before->totals[i]);
+	vec_for_each(event, &facts->events) {
+		struct event_fact key = *event, *old;
+
+		key.nr_samples = key.nr_entries = 0;
+		old = facts__event(before, &key);
+		keep_gain(&event->nr_samples, &old->nr_samples);
+		keep_gain(&event->nr_entries, &old->nr_entries);
+	}
+	vec_for_each(finding, &facts->findings) {
+		struct finding_fact key = { .is_list = finding->is_list };
+
+		memcpy(key.name, finding->name, sizeof(key.name));
+		keep_gain(&finding->count, &facts__finding(before, &key)->count);
+		if (finding->count || finding->is_list)
+			facts->findings.at[nr_kept++] = *finding;
+		else
+			vec__free(&finding->details);
+	}
+	facts->findings.nr = nr_kept;
+	return 0;
+}
+
 void facts__exit(struct facts *facts)
 {
 	vec_for_each(finding, &facts->findings)

@@ -73,6 +73,12 @@ struct finding_fact *facts__finding(struct facts *facts, const struct finding_fa
 int facts__add_machine(struct facts *facts, const struct machine_fact *machine);
 int finding_fact__add_detail(struct finding_fact *finding, const struct detail *detail);
 
+/*
+ * Of the counts in @facts, leaves only what they have gained over @before, which is then brought up
+ * to date. Lists and flags stay whole.
+ */
+int facts__keep_news(struct facts *facts, struct facts *before);
+
 /* Drops what is past the limits. */
 void facts__trim(struct facts *facts);
 void facts__exit(struct facts *facts);

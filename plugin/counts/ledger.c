@@ -35,15 +35,6 @@ int counts_overflow(struct diag *diag, const char *name)
 			  name, MAX_COUNT_BITS);
 }
 
-bool ledger__has_code(const struct ledger *ledger)
-{
-	vec_for_each(trace, &ledger->counts.traces) {
-		if (trace->to != BINARY_NONE)
-			return true;
-	}
-	return false;
-}
-
 int ledger_binary__cmp(const struct ledger_binary *a, const struct ledger_binary *b)
 {
 	int order = build_id__cmp(&a->build_id, &b->build_id) ?: cmp(a->kind, b->kind);
@@ -58,7 +49,7 @@ static bool ledger_binary__equals(const void *a, const void *b)
 	return !ledger_binary__cmp(a, b);
 }
 
-static u64 ledger_binary__hash(const struct ledger_binary *binary)
+u64 ledger_binary__hash(const struct ledger_binary *binary)
 {
 	const struct sighting *sighting = binary->sightings.at;
 

@@ -49,13 +49,12 @@ int ledger__count(struct ledger *ledger, u64 *sum, u64 count, u64 weight);
 /* Describes that, for the file of this @name. */
 int counts_overflow(struct diag *diag, const char *name);
 
-/* Whether it has any branch with a target, or any plain sample. */
-bool ledger__has_code(const struct ledger *ledger);
-
 /* Finds or adds the binary that is @kind, @build_id and @sighting, and gives it that sighting. */
 int ledger__binary(struct ledger *ledger, enum binary_kind kind, const struct build_id *build_id,
 		   const struct sighting *sighting, struct ledger_binary **result);
 
+/* Both go by its identity. */
+u64 ledger_binary__hash(const struct ledger_binary *binary);
 int ledger_binary__cmp(const struct ledger_binary *a, const struct ledger_binary *b);
 
 static inline struct ledger_binary *ledger__get(const struct ledger *ledger, u32 id)

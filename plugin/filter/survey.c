@@ -203,6 +203,23 @@ int surveyor__finish(struct surveyor *surveyor)
 		survey__add_state(surveyor->survey, &cpu, &(struct event_state){});
 }
 
+/* Gives the vec @v an array of its own, or none if memory is short. */
+#define vec__unshare(v)                                                                        \
+	({                                                                                     \
+		typeof(*(v)) shared = *(v);                                                    \
+		*(v) = (typeof(shared)){};                                                     \
+		if (!vec__reserve(v, shared.nr + 1) && shared.nr)                              \
+			memcpy((v)->at, shared.at, ((v)->nr = shared.nr) * vec__item_size(v)); \
+		(v)->at ? 0 : -ENOMEM;                                                         \
+	})
+
+int survey__unshare(struct survey *survey)
+{
+	int err = vec__unshare(&survey->events);
+
+	return vec__unshare(&survey->machines) ?: err;
+}
+
 void survey__exit(struct survey *survey)
 {
 	vec__free(&survey->events);

@@ -82,6 +82,9 @@ int survey__add_event(struct survey *survey, const struct surveyed_event *more);
 /* The kind and the strings of @machine are taken from @cpu. */
 int survey__add_machine(struct survey *survey, const struct surveyed_machine *machine,
 			const struct cpu *cpu);
+
+/* Makes @survey independent of the one that it was copied from. survey__exit() is always due. */
+int survey__unshare(struct survey *survey);
 void survey__exit(struct survey *survey);
 
 #endif

@@ -155,6 +155,34 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__set_profile_dir(struct perf_fdo *fdo
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__set_counts(struct perf_fdo *fdo, const char *path);
 
+enum perf_fdo_schedule_flags {
+	/*
+	 * Each write is a new file with only the counts since the last, which the session then
+	 * forgets. A dot and the time are added to the path. There can be no profile or report.
+	 */
+	PERF_FDO_SCHEDULE_ROTATE = 1 << 0,
+};
+
+struct perf_fdo_schedule {
+	size_t sz; /* sizeof(struct perf_fdo_schedule); zero fields are defaults */
+	uint64_t flags;
+	uint64_t interval_ms;
+
+	/* A signal handler sets this to have the counts written. The session clears it. */
+	volatile sig_atomic_t *request;
+
+	/* Likewise, to end a pipe in perf_fdo__read(), if that does not end within a second. */
+	const volatile sig_atomic_t *stop;
+};
+
+/*
+ * Writes the counts along the way too, each time whole and with all so far. A write that fails is
+ * only a warning. A session that is fed keeps to this while it is being fed; in between, use
+ * perf_fdo__snapshot(). The two variables must last as long as the session.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__schedule_counts(
+	struct perf_fdo *fdo, const struct perf_fdo_schedule *schedule);
+
 /*
  * Passes the one recording of this session on. A regular file gets the perf.data layout, and
  * appears when it is complete; "-", FIFOs and devices get the pipe layout. A reader that quits
@@ -309,8 +337,8 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__snapshot(struct perf_fdo *fdo);
 PERF_FDO_API enum perf_fdo_status perf_fdo__finish(struct perf_fdo *fdo);
 
 /*
- * Takes the place of steps 2 to 4: compares two profiles, and writes the result as the session's
- * reports. An overlap below @min_overlap, which is from 0 to 1, is PERF_FDO_UNUSABLE.
+ * Takes the place of steps 2 to 4: compares two profiles or counts files, and writes the result as
+ * the session's reports. An overlap below @min_overlap, from 0 to 1, is PERF_FDO_UNUSABLE.
  */
 PERF_FDO_API enum perf_fdo_status perf_fdo__diff(struct perf_fdo *fdo, const char *path_a,
 						 const char *path_b, double min_overlap);

@@ -189,6 +189,8 @@ static int placer__place(struct placer *placer, const struct contexts *contexts,
 	vec_for_each(context, &contexts->list) {
 		u64 call = placer__address(placer, (*context)->call);
 
+		/* Only a counts file can have runs below a call that is not in the code. */
+		placer->spots[(*context)->index].function = &placer->builder->tree->root;
 		if (call == OUTSIDE)
 			continue;
 		placer->spots[(*context)->index] = placer__pass_call(
@@ -198,6 +200,7 @@ static int placer__place(struct placer *placer, const struct contexts *contexts,
 	}
 
 	vec_for_each(run, &contexts->runs) {
+		u64 start = placer__address(placer, (*run)->start);
 		u64 end = placer__address(placer, (*run)->end);
 		u64 target = placer__address(placer, (*run)->target);
 
@@ -205,7 +208,8 @@ static int placer__place(struct placer *placer, const struct contexts *contexts,
 			continue;
 		if (placer__meet(placer, end) || placer__meet(placer, target) ||
 		    vec__push(runs, placer__caller(placer, (*run)->context, end),
-			      placer__address(placer, (*run)->start), end, target, (*run)->count))
+			      end - start > MAX_RANGE ? OUTSIDE : start, end, target,
+			      (*run)->count))
 			return -ENOMEM;
 	}
 	return 0;

@@ -40,7 +40,7 @@ int session__explain_no_branches(struct perf_fdo *fdo)
 
 static bool is_hotter(const struct binary *a, const struct binary *b)
 {
-	return (cmp(a->nr_branches, b->nr_branches) ?: cmp(b->id, a->id)) > 0;
+	return (cmp(a->nr_branches, b->nr_branches) ?: binary__cmp_names(b, a)) > 0;
 }
 
 struct binary *session__next_hottest(const struct perf_fdo *fdo, const struct binary *last,
@@ -58,6 +58,30 @@ struct binary *session__next_hottest(const struct perf_fdo *fdo, const struct bi
 	return next;
 }
 
+static bool has_other_build(const struct perf_fdo *fdo, const struct binary *binary)
+{
+	vec_for_each(other, &fdo->binaries.list) {
+		if (*other != binary && (*other)->nr_branches &&
+		    !strcmp((*other)->path, binary->path))
+			return true;
+	}
+	return false;
+}
+
+static void listing__add(struct listing *list, const struct perf_fdo *fdo,
+			 const struct binary *binary)
+{
+	char build[160] = "";
+
+	if (binary->kind == KIND_KERNEL && *binary->release.str)
+		append(build, sizeof(build), ", %s", binary->release.str);
+	if (has_other_build(fdo, binary))
+		append(build, sizeof(build), ", build ID %s",
+		       build_id__text(&binary->build_id).str);
+	append(list->str, sizeof(list->str), "%s%s (%.1f%%%s)", *list->str ? ", " : "",
+	       binary->path, percent(binary->nr_branches, fdo->nr_counted), build);
+}
+
 /* The binaries with the most branches, and their shares. */
 static struct listing list_hottest(const struct perf_fdo *fdo, bool only_programs)
 {
@@ -68,8 +92,7 @@ static struct listing list_hottest(const struct perf_fdo *fdo, bool only_program
 		return (struct listing){ "the kernel or code that no file backs" };
 
 	for (int i = 0; binary && i < MAX_LISTED; i++) {
-		append(list.str, sizeof(list.str), "%s%s (%.1f%%)", i ? ", " : "", binary->path,
-		       percent(binary->nr_branches, fdo->nr_counted));
+		listing__add(&list, fdo, binary);
 		binary = session__next_hottest(fdo, binary, only_programs);
 	}
 	return list;
@@ -122,7 +145,7 @@ static int explain_absence(struct perf_fdo *fdo, const struct binary *named)
 	if (named->kind != KIND_USER && has_hidden_kernel(fdo))
 		return explain_hidden_kernel(fdo);
 
-	vec_for_each(other, &fdo->binaries.list) {
+	vec_for_each(other, &fdo->binaries.sorted) {
 		if ((*other)->nr_branches && binary__is_namesake(*other, named))
 			return explain_other_build(fdo, named, *other);
 	}
@@ -137,18 +160,28 @@ int session__choose_binary(struct perf_fdo *fdo)
 {
 	const struct binary *hottest = session__next_hottest(fdo, NULL, true);
 	const struct binary **chosen = &fdo->target.binary;
-	const struct binary *kernel = fdo->binaries.kernel;
-	size_t nr_programs = 0;
+	const struct binary *kernel = NULL;
+	size_t nr_programs = 0, nr_kernels = 0;
 
 	if (fdo->binaries.nr_named) {
 		*chosen = fdo->binaries.list.at[0];
 		return (*chosen)->nr_branches ? 0 : explain_absence(fdo, *chosen);
 	}
 
-	vec_for_each(binary, &fdo->binaries.list)
+	vec_for_each(binary, &fdo->binaries.list) {
 		nr_programs += (*binary)->is_program && (*binary)->nr_branches;
+		if ((*binary)->kind != KIND_KERNEL || !(*binary)->nr_branches)
+			continue;
+		nr_kernels++;
+		kernel = kernel && is_hotter(kernel, *binary) ? kernel : *binary;
+	}
 
-	if (!nr_programs && kernel && kernel->nr_branches)
+	if (!nr_programs && nr_kernels > 1 && fdo->profiles.nr)
+		return diag__fail(&fdo->diag, EUNUSABLE,
+				  "no profile: %zu kernels have samples; the branches are in %s; "
+				  "name one with -k, or use --out-dir",
+				  nr_kernels, list_hottest(fdo, false).str);
+	if (!nr_programs && kernel)
 		*chosen = kernel;
 	/* A report may guess, since its advice then names the binary. */
 	else if (nr_programs == 1 || !fdo->profiles.nr)

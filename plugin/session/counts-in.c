@@ -67,8 +67,14 @@ static int import_counts(struct perf_fdo *fdo, const struct ledger *ledger)
 	u32 *ids = renumbering__new(ledger->binaries.nr);
 	int err = ids ? 0 : -ENOMEM;
 
+	/* Modules are looked for beside their kernel. */
 	vec_for_each(stored, &ledger->binaries) {
-		err = err ?: import_binary(fdo, *stored, &ids[(*stored)->id]);
+		if (!err && (*stored)->kind == KIND_KERNEL)
+			err = import_binary(fdo, *stored, &ids[(*stored)->id]);
+	}
+	vec_for_each(stored, &ledger->binaries) {
+		if (!err && (*stored)->kind != KIND_KERNEL)
+			err = import_binary(fdo, *stored, &ids[(*stored)->id]);
 		fdo->profile_options.context |= fdo->detects_context && (*stored)->nr_chains;
 	}
 	err = err ?: counts__add_traces(&fdo->counts, &ledger->counts, ids);

@@ -34,6 +34,7 @@ bool session__stores_finding(const struct perf_fdo *fdo, enum finding finding)
 	case FINDING_COMPAT_DROPPED:
 	case FINDING_STREAM_REPAIRED:
 	case FINDING_STREAM_CUT:
+	case FINDING_COUNTS_NOT_SAVED:
 	case FINDING_NO_SYMBOLS:
 	case FINDING_NOT_UNWOUND:
 	case FINDING_HALF_STRIPPED:
@@ -186,32 +187,23 @@ int session__export_counts(struct perf_fdo *fdo, struct ledger *ledger)
 	return err == -EOVERFLOW ? counts_overflow(ledger->diag, fdo->counts_path) : err;
 }
 
-int session__write_ledger(struct perf_fdo *fdo, struct ledger *ledger, const char *path)
+void session__forget_counts(struct perf_fdo *fdo)
+{
+	counts__exit(&fdo->counts);
+	fdo->counts = (struct counts){ .diag = &fdo->diag };
+	vec_for_each(binary, &fdo->binaries.list) {
+		(*binary)->nr_samples = (*binary)->nr_chains = 0;
+		(*binary)->lacks_contexts = false;
+	}
+}
+
+void session__log_ledger(struct perf_fdo *fdo, const struct ledger *ledger, const char *path,
+			 enum perf_fdo_log_level level)
 {
 	u64 nr_samples = ledger->facts.totals[TOTAL_SELECTED];
 	size_t nr_binaries = ledger->binaries.nr;
-	int err = ledger__write(ledger, path);
 
-	if (!err)
-		log_line(&fdo->host, PERF_FDO_LOG_SUMMARY,
-			 "wrote %s: the counts of %s sample%s in %s binar%s", path,
-			 grouped(nr_samples).str, plural(nr_samples), grouped(nr_binaries).str,
-			 nr_binaries == 1 ? "y" : "ies");
-	return err;
-}
-
-int session__write_counts(struct perf_fdo *fdo)
-{
-	struct ledger ledger;
-	int err;
-
-	ledger__init(&ledger, &fdo->diag);
-	err = session__export_counts(fdo, &ledger);
-	if (!err && !ledger__has_code(&ledger))
-		err = session__explain_no_branches(fdo);
-	err = err			   ?:
-		session__check_strict(fdo) ?:
-					     session__write_ledger(fdo, &ledger, fdo->counts_path);
-	ledger__exit(&ledger);
-	return err;
+	log_line(&fdo->host, level, "wrote %s: the counts of %s sample%s in %s binar%s", path,
+		 grouped(nr_samples).str, plural(nr_samples), grouped(nr_binaries).str,
+		 nr_binaries == 1 ? "y" : "ies");
 }

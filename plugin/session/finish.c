@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The end of a session: binary by binary, counts are checked and become profiles. */
 #include "session/folder.h"
-#include "session/ledgers.h"
 
 /* A report that stands beside a stream only tells why there could be no profile. */
 static void object(struct perf_fdo *fdo, int err)
@@ -67,7 +66,7 @@ static void write_profiles(struct perf_fdo *fdo)
 	if (fdo->profiles.nr || !fdo->profile_dir)
 		object(fdo, session__choose_binary(fdo));
 
-	vec_for_each(binary, &fdo->binaries.list) {
+	vec_for_each(binary, &fdo->binaries.sorted) {
 		struct job job;
 
 		if (!(*binary)->nr_branches)
@@ -138,6 +137,10 @@ static void write_results(struct perf_fdo *fdo)
 		session__defer(fdo, session__write_counts(fdo));
 	if (!session__judges(fdo))
 		return;
+	if (binaries__sort(&fdo->binaries)) {
+		session__defer(fdo, -ENOMEM);
+		return;
+	}
 	fdo->nr_counted = counts__tally(&fdo->counts, &fdo->binaries);
 	if (fdo->nr_counted)
 		write_profiles(fdo);

@@ -18,10 +18,11 @@ u64 *session__total(struct perf_fdo *fdo, enum total total);
 /* Whether @finding tells of the recordings, and so belongs with their counts. */
 bool session__stores_finding(const struct perf_fdo *fdo, enum finding finding);
 
-/* Writes the session's counts file. Fails with -EUNUSABLE if there is nothing for it. */
-int session__write_counts(struct perf_fdo *fdo);
+/* Empties the counts, and those of each binary. Totals and findings stay. */
+void session__forget_counts(struct perf_fdo *fdo);
 
-/* Writes @ledger to @path, and says so. */
-int session__write_ledger(struct perf_fdo *fdo, struct ledger *ledger, const char *path);
+/* Says that @ledger has been written. */
+void session__log_ledger(struct perf_fdo *fdo, const struct ledger *ledger, const char *path,
+			 enum perf_fdo_log_level level);
 
 #endif

@@ -165,6 +165,7 @@ static int merger__finish(struct merger *merger)
 {
 	struct perf_fdo *fdo = merger->fdo;
 	struct ledger *sum = &merger->sum;
+	int err;
 
 	log_line(&fdo->host, PERF_FDO_LOG_SUMMARY, "read %s counts file%s",
 		 grouped(sum->nr_files).str, plural(sum->nr_files));
@@ -172,10 +173,13 @@ static int merger__finish(struct merger *merger)
 		log_line(
 			&fdo->host, PERF_FDO_LOG_WARNING,
 			"sections from a newer perf-fdo were left out; merge with that to keep them");
-	if (!ledger__has_code(sum))
+	if (!counts__has_code(&sum->counts))
 		return diag__fail(&fdo->diag, EUNUSABLE,
 				  "no counts: the inputs have no branches and no samples");
-	return session__write_ledger(fdo, sum, fdo->counts_path);
+	err = ledger__write(sum, fdo->counts_path);
+	if (!err)
+		session__log_ledger(fdo, sum, fdo->counts_path, PERF_FDO_LOG_SUMMARY);
+	return err;
 }
 
 enum perf_fdo_status perf_fdo__merge(struct perf_fdo *fdo, const char *const *paths,

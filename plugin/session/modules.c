@@ -56,7 +56,7 @@ int job__add_modules(struct job *job, const struct profile_format *format)
 	}
 
 	err = llvm_profile__build(&job->source);
-	vec_for_each(binary, &fdo->binaries.list) {
+	vec_for_each(binary, &fdo->binaries.sorted) {
 		if (!err && is_hot_module(*binary))
 			err = job__absorb(job, *binary);
 	}

@@ -223,6 +223,7 @@ static void pass__flush(void *ctx, u64 bytes)
 		output__flush(&pass->stream.output);
 	pass->repairer.referee.epoch++;
 	session__prefetch(pass->fdo);
+	session__save_if_due(pass->fdo);
 	if (host->progress)
 		host->progress(host->ctx, &progress);
 }

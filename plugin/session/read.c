@@ -54,6 +54,7 @@ static int import_if_foreign(struct pass *pass)
 
 static int open_recording(struct pass *pass, const struct input *wanted)
 {
+	const struct saver *saver = &pass->fdo->saver;
 	struct diag *diag = &pass->fdo->diag;
 	const char *name = wanted->name;
 	int fd = wanted->fd, err;
@@ -66,7 +67,12 @@ static int open_recording(struct pass *pass, const struct input *wanted)
 		return header__read(&pass->header, &pass->input, NULL);
 	}
 	if (fstat(fd, &st) || !S_ISDIR(st.st_mode)) {
-		err = input__init(&pass->input, fd, name, diag) ?: input__peek(&pass->input);
+		err = input__init(&pass->input, fd, name, diag);
+		if (!pass->input.seekable && (saver->is_scheduled || saver->schedule.stop)) {
+			pass->input.wait = session__wait;
+			pass->input.wait_ctx = pass->fdo;
+		}
+		err = err ?: input__peek(&pass->input);
 		if (err || is_counts_magic(pass->input.magic))
 			return err;
 		return import_if_foreign(pass) ?: header__read(&pass->header, &pass->input, NULL);
@@ -99,6 +105,7 @@ int session__begin_pass(struct perf_fdo *fdo, struct pass **pass)
 	if (!*pass)
 		return -ENOMEM;
 	pass__init(*pass, fdo);
+	fdo->saver.pass = *pass;
 	return 0;
 }
 
@@ -107,6 +114,7 @@ enum perf_fdo_status session__end_pass(struct pass *pass, int err)
 	struct perf_fdo *fdo = pass->fdo;
 	enum perf_fdo_status status = session__report(fdo, err);
 
+	fdo->saver.pass = NULL;
 	if (!err)
 		fdo->step = STEP_READING;
 

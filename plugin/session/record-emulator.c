@@ -22,7 +22,7 @@ static bool emulation__wait(struct emulation *emulation)
 	const volatile sig_atomic_t *stop = emulation->run->opts.stop;
 	struct pollfd pollfd = { emulation->fd, POLLIN };
 
-	for (;;) {
+	for (int waited = POLL_MSEC;; waited += POLL_MSEC) {
 		bool is_over = workload__is_over(&emulation->run->workload, stop && *stop);
 
 		if (poll(&pollfd, 1, is_over ? 0 : POLL_MSEC) > 0 && pollfd.revents & POLLIN)
@@ -34,6 +34,10 @@ static bool emulation__wait(struct emulation *emulation)
 		}
 		if (is_over)
 			return false;
+		if (waited >= PAUSE_MSEC) {
+			session__pause(emulation->run->fdo);
+			waited = 0;
+		}
 	}
 }
 

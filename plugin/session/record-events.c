@@ -83,6 +83,9 @@ static int recording__open(struct recording *recording, struct live_run *run)
 			    recording->pids.nr, &run->workload, opts->command, opts->stop },
 		.pages = opts->pages ?: max(USUAL_BUFFER / getpagesize(), 1),
 		.diag = diag,
+		.pause = run->fdo->saver.is_scheduled ? session__pause : NULL,
+		.pause_ctx = run->fdo,
+		.pause_msec = PAUSE_MSEC,
 	};
 	err = capture__open(&recording->capture);
 	return err == -EACCES ? recording__explain_denial(recording, diag) : err;

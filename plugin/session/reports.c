@@ -5,10 +5,10 @@
 static int report_row__cmp(const void *left, const void *right)
 {
 	const struct report_row *a = left, *b = right;
+	int order = cmp(b->nr_branches, a->nr_branches) ?: cmp(b->nr_samples, a->nr_samples);
 
-	return cmp(b->nr_branches, a->nr_branches) ?:
-		cmp(b->nr_samples, a->nr_samples)  ?:
-						     strcmp(a->name, b->name);
+	order = order ?: strcmp(a->name, b->name);
+	return order || !a->binary || !b->binary ? order : binary__cmp_names(a->binary, b->binary);
 }
 
 static int report__add_row(struct report *report, const char *name, const struct binary *binary,

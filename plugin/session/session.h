@@ -12,6 +12,7 @@
 #include "profile/profile.h"
 #include "report/log.h"
 #include "report/report.h"
+#include "session/saver.h"
 #include "session/stream.h"
 
 enum session_step {
@@ -48,6 +49,7 @@ struct perf_fdo {
 	vec(struct report_request) reports;
 	char *folded_path, *kallsyms_path, *old_profile_path;
 	char *counts_path;
+	struct saver saver;
 	struct stream_request stream;
 	struct selection selection;
 	vec(char *) input_paths;

@@ -45,6 +45,7 @@ void perf_fdo__delete(struct perf_fdo *fdo)
 	if (!fdo)
 		return;
 	feed__delete(fdo->feed);
+	saver__exit(&fdo->saver);
 	session__stop_prefetch(fdo);
 	analysis__reset(&fdo->prefetched);
 	vec_for_each(request, &fdo->profiles)

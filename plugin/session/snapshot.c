@@ -2,23 +2,6 @@
 /* Profiles along the way: a finish, after which the session forgets all that it concluded. */
 #include "session/feed.h"
 
-/* Gives the vec @v an array of its own, or none if memory is short. */
-#define vec__unshare(v)                                                                        \
-	({                                                                                     \
-		typeof(*(v)) shared = *(v);                                                    \
-		*(v) = (typeof(shared)){};                                                     \
-		if (!vec__reserve(v, shared.nr + 1) && shared.nr)                              \
-			memcpy((v)->at, shared.at, ((v)->nr = shared.nr) * vec__item_size(v)); \
-		(v)->at ? 0 : -ENOMEM;                                                         \
-	})
-
-static int survey__unshare(struct survey *survey)
-{
-	int err = vec__unshare(&survey->events);
-
-	return vec__unshare(&survey->machines) ?: err;
-}
-
 static void target__rewind(struct report_target *target, const struct report_target *before)
 {
 	struct report_target now = *target;
