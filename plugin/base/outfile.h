@@ -32,6 +32,8 @@ void outfile__discard(struct outfile *out);
 /* Commits two files that belong together: a failure of either leaves both as they were. */
 int outfile__commit_pair(struct outfile *first, struct outfile *second);
 
+bool outfile__is_in_place(const char *name);
+
 /* Whether writing @name would replace @other, which need not exist yet. */
 bool outfile__replaces(const char *name, const char *other);
 
