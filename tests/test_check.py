@@ -162,6 +162,20 @@ class Hardware(Check):
             event = Event(USUAL & ~(Sample.BRANCH_STACK | Sample.IP))
             recording = self.tiny.recording(3, event).made_on(cpuid)
             self.assertIn(words_in_it, self.next_command(recording, status=3))
+            if "emulate" not in words_in_it:
+                self.assertIn(words_in_it, self.next_command(self.plain(DENSE, cpuid)))
+
+    def plain(self, samples, cpuid, name="cycles:u"):
+        recording = self.tiny.recording(samples, Event(USUAL & ~Sample.BRANCH_STACK)).made_on(cpuid)
+        recording.name_events(name)
+        return recording
+
+    def test_f28_plain_samples_where_branch_records_may_be_hidden(self):
+        recording = self.plain(3, "AuthenticAMD,25,17,1", "cpu-clock:u")
+        self.assertIn("perf fdo convert", self.next_command(recording))
+        recording.features[Feature.PMU_CAPS] = struct.pack("<II", 1, 1) + b"".join(
+            map(text_feature, ("branches", 16, "cpu")))
+        self.assertRegex(self.text(recording), r"(?s)\[plain-samples\].*-e rc4:u -c 100003")
 
 
 class Verdicts(Check):

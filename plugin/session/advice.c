@@ -41,7 +41,8 @@ static u64 better_period(const struct perf_fdo *fdo)
 
 	if (has(fdo, FINDING_LOST_RECORDS) || has(fdo, FINDING_LOST_SAMPLES))
 		return prime_from(4 * period);
-	if (has(fdo, FINDING_SPARSE_PROFILE))
+	/* How dense plain samples are says nothing about stacks. */
+	if (has(fdo, FINDING_SPARSE_PROFILE) && !has(fdo, FINDING_PLAIN_SAMPLES))
 		return prime_from(
 			max(period / fdo->target.nr_times_needed, min(period, MIN_PERIOD)));
 	return USUAL_PERIOD;
@@ -80,6 +81,22 @@ static void advise_recording_kernel(struct command_line *line, const struct perf
 			  (int)strlen(event) - 1, event, better_period(fdo));
 }
 
+/* Only a PMU's depth proves branch records. A clock event suggests a guest that has no PMU. */
+static bool has_forgotten_branches(const struct perf_fdo *fdo)
+{
+	const struct survey *survey = &fdo->survey;
+	const struct surveyed_machine *machine = survey->machines.at;
+
+	if (!has(fdo, FINDING_PLAIN_SAMPLES) || survey->nr_entries || !survey->machines.nr ||
+	    !machine->kind || !machine->kind->taken_event)
+		return false;
+	vec_for_each(event, &survey->events) {
+		if (strstr(event->name.str, "-clock"))
+			return machine->depth;
+	}
+	return true;
+}
+
 static void advise_recording(struct command_line *line, const struct perf_fdo *fdo)
 {
 	const struct cpu_kind *kind =
@@ -90,8 +107,8 @@ static void advise_recording(struct command_line *line, const struct perf_fdo *f
 		return;
 	}
 
-	/* Whether -b was forgotten or impossible, only trying can tell. */
-	if (has(fdo, FINDING_PLAIN_SAMPLES))
+	/* Where branch records may be impossible, only trying can tell. */
+	if (has(fdo, FINDING_PLAIN_SAMPLES) && !has_forgotten_branches(fdo))
 		command_line__add(line, "perf fdo record -F %d -o perf.data", HIGH_FREQUENCY);
 	else if (kind && !kind->taken_event)
 		command_line__add(line, "perf-fdo-emulate -o perf.data");
@@ -258,7 +275,8 @@ static enum advice choose_advice(const struct perf_fdo *fdo)
 	if (lacks_a_format(&fdo->target) || has(fdo, FINDING_HOT_WITHOUT_DWARF) ||
 	    has(fdo, FINDING_HALF_STRIPPED))
 		return ADVISE_REBUILDING;
-	if (has(fdo, FINDING_SPARSE_PROFILE))
+	if (has(fdo, FINDING_SPARSE_PROFILE) ||
+	    (session__tries_formats(fdo) && has_forgotten_branches(fdo)))
 		return ADVISE_RECORDING;
 	return session__tries_formats(fdo) ? ADVISE_CONVERTING : ADVISE_OPTIMISING;
 }
