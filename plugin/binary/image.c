@@ -213,6 +213,14 @@ int image__open(struct image **image, const char *path, struct diag *diag)
 	return fd < 0 ? diag__errno(diag, "read", path) : image__adopt(image, fd, path, diag);
 }
 
+/* Another build may be just as long, and shows through the mapping. */
+static bool image__has_other_id(const struct image *image)
+{
+	return image->full_id.left &&
+		memcmp(image->full_id.pos, image->build_id.bytes,
+		       min(image->full_id.left, BUILD_ID_SIZE)) != 0;
+}
+
 static int image__check_size(const struct image *image, struct diag *diag)
 {
 	if (!image__was_resized(image))
@@ -262,14 +270,6 @@ void image__close(struct image *image)
 	free(image->why_no_dwarf);
 	free(image->path);
 	free(image);
-}
-
-/* Another build may be just as long, and shows through the mapping. */
-static bool image__has_other_id(const struct image *image)
-{
-	return image->full_id.left &&
-		memcmp(image->full_id.pos, image->build_id.bytes,
-		       min(image->full_id.left, BUILD_ID_SIZE)) != 0;
 }
 
 bool image__was_resized(const struct image *image)

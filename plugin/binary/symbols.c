@@ -180,3 +180,20 @@ size_t symbol__parent_len(const struct symbol *symbol)
 
 	return suffix ? (size_t)(suffix - symbol->name) : strlen(symbol->name);
 }
+
+int source_files__load(source_files *files, const struct image *image)
+{
+	Elf_Scn *scn = image__find_section_by_type(image, SHT_SYMTAB);
+	Elf_Data *data = elf_getdata(scn, NULL);
+	GElf_Shdr shdr;
+	GElf_Sym sym;
+
+	if (!data || !gelf_getshdr(scn, &shdr))
+		return 0;
+	for (int i = 0; gelf_getsym(data, i, &sym); i++) {
+		if (GELF_ST_TYPE(sym.st_info) == STT_FILE &&
+		    vec__push(files, i, elf_strptr(image->elf, shdr.sh_link, sym.st_name) ?: ""))
+			return -ENOMEM;
+	}
+	return 0;
+}

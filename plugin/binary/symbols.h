@@ -52,4 +52,23 @@ static inline bool symbols__mark_as_data(const struct symbols *symbols, u64 addr
 /* The length of the name of the function that a split-off part like f.cold belongs to. */
 size_t symbol__parent_len(const struct symbol *symbol);
 
+/* An STT_FILE symbol. It stands before the local symbols of its file. */
+struct source_file {
+	u32 index;
+	const char *name;
+};
+
+typedef vec(struct source_file) source_files;
+
+int source_files__load(source_files *files, const struct image *image);
+
+/* That of a local symbol, or "". */
+static inline const char *source_files__name_of(const source_files *files,
+						const struct symbol *symbol)
+{
+	const struct source_file *file = vec__floor(files, index, symbol->index);
+
+	return file ? file->name : "";
+}
+
 #endif

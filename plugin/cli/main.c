@@ -57,8 +57,8 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	plug_standard_fds();
 	signal(SIGBUS, on_bus_error);
+	plug_standard_fds();
 	/* A second arena would take 64 MiB of address space, which ulimit -v counts. */
 	mallopt(M_ARENA_MAX, 1);
 	status = argc ? stand_in(argc, argv) : -1;

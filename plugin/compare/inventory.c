@@ -11,13 +11,6 @@
 
 #define SHORTEST_STUB 8
 
-struct source_file {
-	u32 index; /* of its symbol, which its local symbols follow */
-	const char *name;
-};
-
-typedef vec(struct source_file) source_files;
-
 /* What compilers add to the name of a function from the source, for a copy or a part of it. */
 static const char *const clone_suffixes[] = {
 	".llvm.",      ".part.",     ".__part.",      ".cold", ".isra.",
@@ -119,23 +112,6 @@ static int inventory__list_for_compiler(struct inventory *inventory, struct anal
 	return err;
 }
 
-static int list_source_files(source_files *files, const struct image *image)
-{
-	Elf_Scn *scn = image__find_section_by_type(image, SHT_SYMTAB);
-	Elf_Data *data = elf_getdata(scn, NULL);
-	GElf_Shdr shdr;
-	GElf_Sym sym;
-
-	if (!data || !gelf_getshdr(scn, &shdr))
-		return 0;
-	for (int i = 0; gelf_getsym(data, i, &sym); i++) {
-		if (GELF_ST_TYPE(sym.st_info) == STT_FILE &&
-		    vec__push(files, i, elf_strptr(image->elf, shdr.sh_link, sym.st_name) ?: ""))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 static int holding__cmp_id(const void *a, const void *b)
 {
 	return cmp(((const struct holding *)a)->id, ((const struct holding *)b)->id);
@@ -167,16 +143,16 @@ static int inventory__number(struct inventory *inventory, holdings *locals,
 static int inventory__add_symbol(struct inventory *inventory, const struct symbol *symbol,
 				 const source_files *files, holdings *locals)
 {
-	const struct source_file *file = vec__floor(files, index, symbol->index);
+	const char *file = source_files__name_of(files, symbol);
 	size_t len = stable_len(symbol->name);
 	int err = 0;
 
 	if (symbol->is_local || symbol->is_code)
 		err = inventory__add(inventory, symbol->is_local ? locals : &inventory->list,
 				     symbol->address, false, "%s", symbol->name);
-	if (!err && symbol->is_local && file && *file->name)
+	if (!err && symbol->is_local && *file)
 		err = inventory__add(inventory, locals, symbol->address, true, "%s/%s",
-				     symbol->name, file->name);
+				     symbol->name, file);
 	if (!err && len && symbol->is_code)
 		err = inventory__add(inventory, &inventory->list, symbol->address, true, "%.*s",
 				     (int)len, symbol->name);
@@ -208,7 +184,7 @@ static int inventory__list_for_bolt(struct inventory *inventory, struct code *co
 	struct relocs relocs = {};
 	source_files files = {};
 	holdings locals = {};
-	int err = list_source_files(&files, code->image) ?: relocs__load(&relocs, code);
+	int err = source_files__load(&files, code->image) ?: relocs__load(&relocs, code);
 
 	vec_for_each(symbol, &code->symbols.list)
 		err = err ?: inventory__add_symbol(inventory, symbol, &files, &locals);

@@ -2,30 +2,13 @@
 #include "binary/verdict.h"
 #include "profile/bolt-input.h"
 
-static int bolt_input__list_files(struct bolt_input *input, const struct image *image)
-{
-	Elf_Scn *scn = image__find_section_by_type(image, SHT_SYMTAB);
-	Elf_Data *data = elf_getdata(scn, NULL);
-	GElf_Shdr shdr;
-	GElf_Sym sym;
-
-	if (!data || !gelf_getshdr(scn, &shdr))
-		return 0;
-	for (int i = 0; gelf_getsym(data, i, &sym); i++) {
-		if (GELF_ST_TYPE(sym.st_info) == STT_FILE &&
-		    vec__push(&input->files, i,
-			      elf_strptr(image->elf, shdr.sh_link, sym.st_name) ?: ""))
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 int bolt_input__init(struct bolt_input *input, struct code *code)
 {
 	*input = (struct bolt_input){ code, image__is_bolted(code->image) };
 	if (!input->is_translated)
 		return 0;
-	return bat__load(&input->bat, code->image) ?: bolt_input__list_files(input, code->image);
+	return bat__load(&input->bat, code->image) ?:
+						     source_files__load(&input->files, code->image);
 }
 
 void bolt_input__exit(struct bolt_input *input)
@@ -62,13 +45,6 @@ struct bolt_site bolt_input__site(const struct bolt_input *input, const struct r
 	};
 }
 
-static const char *bolt_input__file_of(const struct bolt_input *input, const struct symbol *symbol)
-{
-	const struct file_symbol *file = vec__floor(&input->files, index, symbol->index);
-
-	return file ? file->name : "";
-}
-
 /*
  * BOLT numbers local namesakes by address, and has moved them. So their file tells them apart,
  * and within files of one name the order of the symbol table, which follows that of the link.
@@ -77,12 +53,13 @@ static void bolt_input__rename(const struct bolt_input *input, struct bolt_name 
 {
 	const struct symbol *symbol = code__find_routine(input->code, name->start)->symbol;
 
-	name->file = bolt_input__file_of(input, symbol);
+	name->file = source_files__name_of(&input->files, symbol);
 	name->number = 1;
 	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
 		name->number += kin->is_local && kin->index < symbol->index &&
 			!strcmp(kin->name, symbol->name) &&
-			(!*name->file || !strcmp(bolt_input__file_of(input, kin), name->file));
+			(!*name->file ||
+			 !strcmp(source_files__name_of(&input->files, kin), name->file));
 	}
 }
 

@@ -10,17 +10,11 @@
 #include "binary/bat.h"
 #include "profile/bolt-names.h"
 
-/* An STT_FILE symbol. It stands before the local symbols of its file. */
-struct file_symbol {
-	u32 index;
-	const char *name;
-};
-
 struct bolt_input {
 	struct code *code;
 	bool is_translated;
 	struct bat bat;
-	vec(struct file_symbol) files;
+	source_files files;
 };
 
 /* A place in the input. */
