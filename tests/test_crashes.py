@@ -30,7 +30,8 @@ def workshop():
 @cache
 def meddler():
     tools.require("gcc")
-    tools.run("gcc", "-O1", tools.PROGRAMS / "crash" / "meddle.c", "-o", workshop() / "meddle")
+    tools.run("gcc", "-D_GNU_SOURCE", tools.PROGRAMS / "crash" / "meddle.c", "-o",
+              workshop() / "meddle")
     return workshop() / "meddle"
 
 

@@ -11,7 +11,6 @@
  * With NO_TMPFILE set, the folder seems to lack O_TMPFILE. The exit status is a shell's for
  * COMMAND, or one of those below. Unlike a preloaded library, seccomp sees libc's own calls.
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -37,7 +36,11 @@
 
 static const struct call {
 	int nr;
-	enum { READS, WRITES, FREES } effect;
+	enum {
+		READS,
+		WRITES,
+		FREES
+	} effect;
 	int argument; /* that tells the file */
 	bool is_path;
 } calls[] = {
@@ -89,8 +92,8 @@ static int trap_calls(void)
 	for (size_t i = 0; i < NR_CALLS; i++) {
 		int nr = calls[i].effect != READS || does("cut") ? calls[i].nr : -1;
 
-		code[i + 1] =
-			(struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, NR_CALLS - i, 0);
+		code[i + 1] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr,
+							   NR_CALLS - i, 0);
 	}
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
@@ -149,7 +152,8 @@ static void supervise(int listener, pid_t child)
 		struct seccomp_notif_resp answer = {};
 		struct seccomp_notif notice = {};
 
-		if (!(fds[1].revents & POLLIN) || ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice))
+		if (!(fds[1].revents & POLLIN) ||
+		    ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice))
 			continue;
 		answer.id = notice.id;
 		answer.error = -judge(&notice, child);
