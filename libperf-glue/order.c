@@ -26,7 +26,9 @@ static inline int order__parse_sample(struct order *order, const struct record *
 				      struct sample *sample)
 {
 	struct events *events = &order->header->events;
-	const struct event *event = events__of_sample(events, record__body(record));
+	const struct event *event = events->list.nr == 1 ?
+		events->list.at[0] :
+		events__of_sample(events, record__body(record));
 
 	if (unlikely(!event))
 		return 0;
@@ -111,7 +113,7 @@ static int order__deliver_block(struct order *order, u64 end)
 	u64 start = order->delivery.offset;
 	struct record record;
 	struct cursor bytes;
-	int err;
+	int err, ret;
 
 	err = window__advance(&order->window, start, &bytes);
 	while (!err && order->delivery.offset < end &&
@@ -121,8 +123,9 @@ static int order__deliver_block(struct order *order, u64 end)
 		else
 			err = order__deliver_other(order, &record);
 	}
-	if (order->ops->release)
-		order->ops->release(order->ctx);
+	order->window.kept_from = order->delivery.offset;
+	ret = order->ops->release ? order->ops->release(order->ctx, &order->window.kept_from) : 0;
+	err = err ?: ret;
 	if (order->delivery.offset < end)
 		order__flush(order);
 
@@ -136,6 +139,13 @@ static int order__deliver(struct order *order, u64 end)
 {
 	while (!order->delivery_error && order->delivery.offset < end)
 		order->delivery_error = order__deliver_block(order, end);
+	return order->delivery_error;
+}
+
+static int order__drain(struct order *order)
+{
+	if (!order->delivery_error && order->ops->drain)
+		order->delivery_error = order->ops->drain(order->ctx);
 	return order->delivery_error;
 }
 
@@ -179,6 +189,8 @@ static int order__scout_other(struct order *order, const struct record *record)
 	if (ret < 0)
 		return input__damaged(order->input, record->offset,
 				      "a record of type %u is too short", record->type);
+	if (!ret && record->type >= PERF_RECORD_USER_TYPE_START && order__drain(order))
+		return order->delivery_error;
 	if (!ret)
 		return header__absorb(order->header, record);
 	if (!events__are_timed(&order->header->events))
@@ -250,7 +262,7 @@ int order__read(struct order *order)
 		order__flush(order);
 	}
 
-	ret = order__deliver(order, order->scout.offset) ?: ret;
+	ret = order__deliver(order, order->scout.offset) ?: order__drain(order) ?: ret;
 	order__flush(order);
 	/* A source has judged the end of its own input. */
 	if (ret < 0 || source__is_open(&window->source))
@@ -261,7 +273,7 @@ int order__read(struct order *order)
 
 int order__catch_up(struct order *order)
 {
-	int err = order__deliver(order, order->scout.offset);
+	int err = order__deliver(order, order->scout.offset) ?: order__drain(order);
 
 	order__flush(order);
 	return err;

@@ -32,8 +32,10 @@ struct order_ops {
 	int (*record)(void *ctx, const struct record *record, const struct sample *sample);
 	/* No record older than @time will follow. */
 	int (*settle)(void *ctx, u64 time);
-	/* The bytes of the records so far are about to be reused. */
-	void (*release)(void *ctx);
+	/* The bytes before *@offset are about to be reused. Lowering it keeps some for longer. */
+	int (*release)(void *ctx, u64 *offset);
+	/* Work that was put off is due, as the header may change or the caller has to see it. */
+	int (*drain)(void *ctx);
 	/* The next read may wait. @progress bytes of the input have been dealt with. */
 	void (*flush)(void *ctx, u64 progress);
 };

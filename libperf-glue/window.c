@@ -39,7 +39,7 @@ static int window__push(struct window *window, u64 offset)
 	if (window->newest)
 		window->newest->next = block;
 	else
-		window->oldest = block;
+		window->oldest = window->current = block;
 	window->newest = block;
 	return 0;
 }
@@ -98,7 +98,8 @@ static int window__split(struct window *window, u64 offset)
 	full->len -= rest.left;
 	cursor__copy(&rest, window->newest->data, rest.left);
 
-	if (window->input->seekable && window->held > limit)
+	if (window->input->seekable && full != window->current &&
+	    window->held > limit + (window->current->offset - window->oldest->offset))
 		window__drop(window, full);
 	return 0;
 }
@@ -176,10 +177,13 @@ int window__advance(struct window *window, u64 offset, struct cursor *bytes)
 {
 	struct block *block;
 
-	while (window->oldest->next && window->oldest->next->offset <= offset)
+	while (window->current->next && window->current->next->offset <= offset)
+		window->current = window->current->next;
+	while (window->oldest != window->current &&
+	       window->oldest->next->offset <= window->kept_from)
 		window__pop(window);
 
-	block = window->oldest;
+	block = window->current;
 	if (!block->data) {
 		int err = window__reload(window, block);
 

@@ -22,7 +22,9 @@ struct window {
 	struct source source; /* stands in for the input, once it is open */
 	struct source replay; /* runs behind that, to fill dropped blocks again */
 	struct diag replay_diag;
-	struct block *oldest, *newest;
+	struct block *oldest, *current, *newest; /* that of the last window__advance() between */
+	u64 kept_from; /* bytes that have been passed stay from this offset on; the caller's to set
+			*/
 	size_t held; /* bytes in memory */
 	void *spare; /* a list of unused buffers, each of which starts with the next */
 };
@@ -36,7 +38,7 @@ void window__exit(struct window *window);
  */
 ssize_t window__extend(struct window *window, u64 offset, struct cursor *bytes);
 
-/* Sets @bytes to the rest of the block at @offset, and forgets the blocks before it. */
+/* Sets @bytes to the rest of the block at @offset, and forgets the blocks that may go. */
 int window__advance(struct window *window, u64 offset, struct cursor *bytes);
 
 /* Reads what follows @offset, where the first compressed record starts, through a source. */

@@ -51,6 +51,14 @@ void diag__list(struct diag *diag, enum finding finding, const char *fmt, ...)
 	diag->findings[finding].count++;
 }
 
+void diag__take_counts(struct diag *diag, struct diag *other)
+{
+	for (int i = 0; i < NR_FINDINGS; i++) {
+		diag__note(diag, i, other->findings[i].count);
+		other->findings[i].count = 0;
+	}
+}
+
 u64 diag__total(const struct diag *diag, enum effect effect)
 {
 	u64 total = 0;

@@ -43,6 +43,9 @@ static inline void diag__note(struct diag *diag, enum finding finding, u64 count
 	diag->findings[finding].count += count;
 }
 
+/* Moves the findings of @other, which must have no details. */
+void diag__take_counts(struct diag *diag, struct diag *other);
+
 /* The sum of all findings with that effect. */
 u64 diag__total(const struct diag *diag, enum effect effect);
 

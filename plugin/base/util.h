@@ -22,6 +22,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian ho
 
 #define __packed __attribute__((packed))
 #define noinline __attribute__((__noinline__))
+#define always_inline inline __attribute__((__always_inline__))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
@@ -35,6 +36,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian ho
 
 #define KiB ((size_t)1024)
 #define MiB (1024 * KiB)
+
+#define CACHE_LINE_SIZE 64
+#define __cacheline_aligned __attribute__((aligned(CACHE_LINE_SIZE)))
 
 #define BIT(n) (1ULL << (n))
 #define round_up(x, to) (((x) + (to)-1) / (to) * (to))

@@ -3,14 +3,14 @@
 
 #define MIN_SLOT_BITS 14
 
-/* A collision costs a mispredicted branch, and slots are small, so most stay empty. */
-#define SLOTS_PER_TRACE 3
+#define SLOTS_PER_TRACE 2
 
-static inline size_t first_slot(u64 from, u64 to, u64 marked_end, unsigned int bits)
+/* A list that has held more gives its memory back. */
+#define MAX_IDLE_LIST 4096
+
+static inline size_t first_slot(const struct trace *trace, unsigned int bits)
 {
-	u64 hash = from + (to << 21 | to >> 43) + (marked_end << 42 | marked_end >> 22);
-
-	return (hash * 0x9e3779b97f4a7c15) >> (64 - bits);
+	return hash_trace(trace->from, trace->to, trace->marked_end) >> (64 - bits);
 }
 
 static inline size_t next_slot(size_t slot, unsigned int bits)
@@ -25,8 +25,7 @@ static int counts__rehash(struct counts *counts, unsigned int bits)
 	if (!slots)
 		return -ENOMEM;
 	for (size_t i = 0; i < counts->traces.nr; i++) {
-		const struct trace *trace = &counts->traces.at[i];
-		size_t slot = first_slot(trace->from, trace->to, trace->marked_end, bits);
+		size_t slot = first_slot(&counts->traces.at[i], bits);
 
 		while (slots[slot])
 			slot = next_slot(slot, bits);
@@ -38,71 +37,57 @@ static int counts__rehash(struct counts *counts, unsigned int bits)
 	return 0;
 }
 
-/* Makes room beforehand, so that counting a stack neither allocates nor fails. */
-static int counts__reserve(struct counts *counts, size_t more)
+static bool trace__is(const struct trace *a, const struct trace *b)
 {
-	size_t need = counts->traces.nr + more;
-	unsigned int bits = max(counts->slot_bits, MIN_SLOT_BITS);
+	return a->marked_end == b->marked_end && a->from == b->from && a->to == b->to;
+}
 
-	if (need > MAX_TRACES)
+int counts__add_trace(struct counts *counts, const struct trace *more)
+{
+	size_t nr = counts->traces.nr, slot;
+
+	if (unlikely((nr + 1) * SLOTS_PER_TRACE > BIT(counts->slot_bits)) &&
+	    counts__rehash(counts, max(counts->slot_bits + 1, MIN_SLOT_BITS)))
+		return -ENOMEM;
+
+	for (slot = first_slot(more, counts->slot_bits); counts->slots[slot];
+	     slot = next_slot(slot, counts->slot_bits)) {
+		struct trace *trace = &counts->traces.at[counts->slots[slot] - 1];
+
+		if (trace__is(trace, more)) {
+			trace->count += more->count;
+			trace->mispredicts += more->mispredicts;
+			return 0;
+		}
+	}
+
+	if (nr == MAX_TRACES)
 		return diag__fail(counts->diag, E2BIG,
 				  "more than %zu distinct traces; profile fewer binaries at once",
 				  MAX_TRACES);
-	while (BIT(bits) < need * SLOTS_PER_TRACE)
-		bits++;
-	if (bits != counts->slot_bits && counts__rehash(counts, bits))
+	if (vec__reserve(&counts->traces, 1))
 		return -ENOMEM;
-	return vec__reserve(&counts->traces, more);
-}
-
-static inline bool trace__is(const struct trace *trace, const struct stack_entry *entry)
-{
-	return trace->marked_end == entry->marked_end && trace->from == entry->from &&
-		trace->to == entry->to;
-}
-
-static noinline struct trace *counts__findnew(struct counts *counts,
-					      const struct stack_entry *entry)
-{
-	size_t slot = first_slot(entry->from, entry->to, entry->marked_end, counts->slot_bits);
-	struct trace *trace;
-
-	for (; counts->slots[slot]; slot = next_slot(slot, counts->slot_bits)) {
-		trace = &counts->traces.at[counts->slots[slot] - 1];
-		if (trace__is(trace, entry))
-			return trace;
-	}
-
-	trace = &counts->traces.at[counts->traces.nr++];
-	*trace = (struct trace){ entry->from, entry->to, entry->marked_end };
+	counts->traces.at[counts->traces.nr++] = *more;
 	counts->slots[slot] = counts->traces.nr;
-	return trace;
+	return 0;
 }
 
-/* All first probes come before all increments, so that their cache misses overlap. */
-int counts__add_stack(struct counts *counts, const struct stack *stack)
+int counts__take(struct counts *counts, trace_list *traces)
 {
-	const struct stack_entry *entries = stack->entries;
-	size_t nr = stack->nr;
-	u32 probed[MAX_BRANCHES];
-	int err = counts__reserve(counts, nr);
+	int err = 0;
 
-	if (err)
-		return err;
+	for (size_t i = 0; i < traces->nr && !err; i++)
+		err = counts__add_trace(counts, &traces->at[i]);
+	traces->nr = 0;
+	if (traces->cap > MAX_IDLE_LIST)
+		vec__free(traces);
+	return err;
+}
 
-	for (size_t i = 0; i < nr; i++)
-		probed[i] = counts->slots[first_slot(entries[i].from, entries[i].to,
-						     entries[i].marked_end, counts->slot_bits)];
-
-	for (size_t i = 0; i < nr; i++) {
-		struct trace *trace = likely(probed[i]) ? &counts->traces.at[probed[i] - 1] : NULL;
-
-		if (unlikely(!trace || !trace__is(trace, &entries[i])))
-			trace = counts__findnew(counts, &entries[i]);
-		trace->count++;
-		trace->mispredicts += entries[i].mispredicted;
-	}
-	return 0;
+int counts__add_sample(struct counts *counts, u64 location)
+{
+	return counts__add_trace(counts,
+				 &(struct trace){ BINARY_NONE, location, TRACE_UNBOUNDED, 1 });
 }
 
 static bool counts__has_branches(const struct counts *counts)
@@ -112,33 +97,6 @@ static bool counts__has_branches(const struct counts *counts)
 			return true;
 	}
 	return false;
-}
-
-int counts__add_trace(struct counts *counts, const struct trace *more)
-{
-	struct stack_entry entry = { more->from, more->to, more->marked_end };
-	int err = counts__reserve(counts, 1);
-	struct trace *trace;
-
-	if (err)
-		return err;
-	trace = counts__findnew(counts, &entry);
-	trace->count += more->count;
-	trace->mispredicts += more->mispredicts;
-	return 0;
-}
-
-int counts__add_entry(struct counts *counts, struct stack_entry entry)
-{
-	return counts__add_trace(
-		counts,
-		&(struct trace){ entry.from, entry.to, entry.marked_end, 1, entry.mispredicted });
-}
-
-int counts__add_sample(struct counts *counts, u64 location)
-{
-	return counts__add_entry(counts,
-				 (struct stack_entry){ BINARY_NONE, location, TRACE_UNBOUNDED });
 }
 
 u64 counts__tally(struct counts *counts, struct binaries *binaries)

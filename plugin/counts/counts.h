@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Counts are all that writing needs to know of reading. They hold traces unchecked,
- * so counting needs no binary and costs one hash lookup per branch.
+ * so counting needs no binary. Stacks come here by way of trace-cache.h.
  */
 #ifndef PERF_FDO_COUNTS_COUNTS_H
 #define PERF_FDO_COUNTS_COUNTS_H
@@ -17,8 +17,10 @@ struct trace {
 	u64 count, mispredicts;
 };
 
+typedef vec(struct trace) trace_list;
+
 struct counts {
-	vec(struct trace) traces; /* in the order first seen */
+	trace_list traces; /* in an order that nothing may depend on */
 	u32 *slots; /* an open hash table of indexes plus one */
 	unsigned int slot_bits;
 	u64 nr_fileless[FIRST_BINARY]; /* branches into what is no binary, once tallied */
@@ -27,14 +29,22 @@ struct counts {
 	struct diag *diag;
 };
 
-int counts__add_stack(struct counts *counts, const struct stack *stack);
 int counts__add_sample(struct counts *counts, u64 location);
-int counts__add_entry(struct counts *counts, struct stack_entry entry);
 int counts__add_trace(struct counts *counts, const struct trace *more);
 void counts__exit(struct counts *counts);
 
+/* Adds @traces, and empties that list. */
+int counts__take(struct counts *counts, trace_list *traces);
+
 /* Adds to each binary's ->nr_branches, and returns the number of branches with a target. */
 u64 counts__tally(struct counts *counts, struct binaries *binaries);
+
+/* Its high bits are the good ones. */
+static inline u64 hash_trace(u64 from, u64 to, u64 marked_end)
+{
+	return (from + (to << 21 | to >> 43) + (marked_end << 42 | marked_end >> 22)) *
+		0x9e3779b97f4a7c15;
+}
 
 static inline bool trace__is_plain(const struct trace *trace)
 {

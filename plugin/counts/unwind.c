@@ -81,7 +81,6 @@ static bool place__lacks_frame(const struct place *place)
  */
 static size_t unwinder__read_chain(struct unwinder *u, const struct sample *sample, u64 *chain)
 {
-	u64 layout = spaces__focus(u->spaces, sample->pid, sample->time);
 	bool is_ours = false;
 	size_t nr = 0;
 
@@ -94,7 +93,7 @@ static size_t unwinder__read_chain(struct unwinder *u, const struct sample *samp
 			nr = 0;
 			continue;
 		}
-		location = translation__apply(spaces__lookup(u->spaces, layout, word), word);
+		location = resolver__locate(u->resolver, word);
 		if (unwinder__holds(u, location)) {
 			is_ours = true;
 			chain[nr] = nr ? unwinder__call_before(u, location) : location;
@@ -261,12 +260,12 @@ static int unwinder__count_binary(struct unwinder *u, const struct sample *sampl
 			   unwinder__holds(u, stack->entries[i].from));
 	if (!ret)
 		ret = unwinder__walk(u, stack);
-	return ret < 0 ? ret : u->code->error ?: u->spaces->error;
+	return ret < 0 ? ret : u->code->error ?: u->resolver->spaces->error;
 }
 
 static bool unwinder__wants(const struct unwinder *u, u32 id)
 {
-	const struct binaries *binaries = u->spaces->binaries;
+	const struct binaries *binaries = u->resolver->spaces->binaries;
 	const struct binary *binary = id >= FIRST_BINARY ? binaries__get(binaries, id) : NULL;
 
 	return binary && binary->wanted &&

@@ -19,7 +19,7 @@ struct open_call {
 
 struct unwinder {
 	struct counts *counts;
-	struct spaces *spaces;
+	struct resolver *resolver; /* focused on the sample */
 	struct referee *referee;
 	bool takes_libraries; /* that were not named */
 

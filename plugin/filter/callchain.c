@@ -91,7 +91,7 @@ static int callchain__push_user(struct callchain *chain, u64 address, bool is_re
 	struct label *label;
 	u64 offset;
 
-	binary = spaces__locate(chain->spaces, address, &offset);
+	binary = spaces__locate(chain->spaces, &chain->focus, address, &offset);
 	if (!binary)
 		return chain->spaces->error ?: callchain__push_text(chain, "[unknown]");
 	entry = symbolizer__labels_of(chain->symbolizer, binary);
@@ -154,7 +154,7 @@ int callchain__resolve(struct callchain *chain, const struct sample *sample)
 	int err = 0;
 
 	chain->nr = 0;
-	spaces__focus(chain->spaces, sample->pid, sample->time);
+	spaces__focus(chain->spaces, sample->pid, sample->time, &chain->focus);
 	for (size_t i = 0; i < sample->nr_frames && !err && !(has_open_calls && has_user); i++) {
 		u64 word = sample->frames[i].ip;
 

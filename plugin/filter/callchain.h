@@ -26,6 +26,7 @@ struct callchain {
 	struct symbolizer *symbolizer;
 	struct spaces *spaces;
 	struct kernel *kernel;
+	struct focus focus;
 	const char *names[MAX_CALLCHAIN]; /* interned; the innermost comes first */
 	size_t nr;
 };

@@ -17,6 +17,28 @@ static u64 sign_extended(const struct branch *branch)
 	return branch->from | UINT64_MAX << (63 - __builtin_clzll(branch->from));
 }
 
+void stack__resolve(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
+		    struct resolver *resolver)
+{
+	stack->flags = 0;
+	for (size_t i = 0; i < sample->nr_branches; i++) {
+		struct branch branch = sample->branches[i];
+		u64 to = resolver__locate(resolver, branch.to);
+		u64 from = resolver__locate(resolver, branch.from);
+
+		if (quirks->may_lack_sign && location__binary(from) == BINARY_UNMAPPED) {
+			branch.from = sign_extended(&branch);
+			from = resolver__locate(resolver, branch.from);
+		}
+		stack->entries[i] =
+			(struct stack_entry){ from, to, BINARY_NONE,
+					      quirks->has_predictions &&
+						      branch.flags & BRANCH_MISPREDICTED };
+		stack->details[i] = (struct entry_detail){ branch, .source = from, .index = i };
+		stack->flags |= branch.flags;
+	}
+}
+
 /* If the sample hit user code, all kernel entries on top came after it. */
 static size_t count_handler_entries(const struct sample *sample)
 {
@@ -32,33 +54,22 @@ static size_t count_handler_entries(const struct sample *sample)
 }
 
 static void stack__compact(struct stack *stack, const struct sample *sample,
-			   const struct quirks *quirks, struct spaces *spaces)
+			   const struct quirks *quirks, struct diag *diag)
 {
-	struct diag *diag = spaces->header->input->diag;
 	bool has_handler = !quirks->is_kernel_only && quirks__may_lack_freeze(quirks, stack->flags);
 	size_t first = has_handler ? count_handler_entries(sample) : 0;
 
 	diag__note(diag, FINDING_HANDLER_ENTRY, first);
 	stack->nr = 0;
 	for (size_t i = first; i < sample->nr_branches; i++) {
-		struct branch branch = sample->branches[i];
-		struct stack_entry entry = stack->entries[i];
-
-		if (branch__on_wrong_path(&branch)) {
+		if (branch__on_wrong_path(&sample->branches[i])) {
 			diag__note(diag, FINDING_WRONG_PATH, 1);
 			continue;
 		}
-		if (quirks->may_lack_sign && location__binary(entry.from) == BINARY_UNMAPPED)
-			branch.from = sign_extended(&branch);
-		if (branch.from != sample->branches[i].from) {
+		if (stack->details[i].branch.from != sample->branches[i].from)
 			diag__note(diag, FINDING_SIGN_EXTENDED, 1);
-			entry.from = spaces__resolve(spaces, branch.from);
-		}
-		entry.marked_end = BINARY_NONE;
-		entry.mispredicted &= quirks->has_predictions;
-		stack->entries[stack->nr] = entry;
-		stack->details[stack->nr++] =
-			(struct entry_detail){ branch, .source = entry.from, .index = i };
+		stack->entries[stack->nr] = stack->entries[i];
+		stack->details[stack->nr++] = stack->details[i];
 	}
 }
 
@@ -189,12 +200,11 @@ static void stack__settle(struct stack *stack, size_t i, struct diag *diag)
 }
 
 void stack__normalise(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
-		      struct spaces *spaces)
+		      struct diag *diag)
 {
-	struct diag *diag = spaces->header->input->diag;
 	struct entry_detail *details = stack->details;
 
-	stack__compact(stack, sample, quirks, spaces);
+	stack__compact(stack, sample, quirks, diag);
 	stack->is_normalised = true;
 	stack->nr_ranges = 0;
 

@@ -8,9 +8,13 @@
 
 #include "filter/stack.h"
 
-/* @stack holds the resolved entries of @sample, one for one. */
+/* Gives @stack the entries of @sample one for one, and their flags. */
+void stack__resolve(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
+		    struct resolver *resolver);
+
+/* Comes after that. */
 void stack__normalise(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
-		      struct spaces *spaces);
+		      struct diag *diag);
 
 /* Gives a stack that needed none of this its details. */
 void stack__need_details(struct stack *stack, const struct sample *sample);

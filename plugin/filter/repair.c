@@ -7,12 +7,13 @@ static void repairer__note(struct repairer *repairer, enum finding finding)
 	diag__note(repairer->header->input->diag, finding, repairer->notes_findings);
 }
 
-/* For a stack that needed no normalising. */
-static bool repairer__passes(struct repairer *repairer, const struct stack *stack)
+bool repairer__passes(struct repairer *repairer, const struct stack *stack)
 {
 	struct referee *referee = &repairer->referee;
 	bool passes = true;
 
+	if (stack->is_normalised)
+		return false;
 	for (size_t i = 0; i < stack->nr; i++) {
 		const struct stack_entry *entry = &stack->entries[i];
 
@@ -20,7 +21,7 @@ static bool repairer__passes(struct repairer *repairer, const struct stack *stac
 		if (entry->marked_end & TRACE_MAYBE_DOUBLE || (repairer->cuts_gaps && i))
 			passes &= referee__range(referee, entry->to, entry[-1].from, END_BRANCH);
 	}
-	return passes;
+	return passes && !referee->error;
 }
 
 /* A file that most of a stack does not fit is more likely another build than the stack wrong. */
@@ -202,9 +203,6 @@ int repairer__apply(struct repairer *repairer, struct record *record, struct sam
 {
 	struct header *header = repairer->header;
 	u64 time = sample->time;
-
-	if (!stack->is_normalised && likely(repairer__passes(repairer, stack)))
-		return repairer->referee.error;
 
 	stack__need_details(stack, sample);
 	repairer__gather(repairer, stack);

@@ -33,6 +33,9 @@ struct repairer {
 	struct referee referee;
 };
 
+/* A quick test that most stacks pass, which then need no repair. It judges each entry alone. */
+bool repairer__passes(struct repairer *repairer, const struct stack *stack);
+
 /*
  * @stack is that of @sample. Returns 1 if @record and @sample have been changed; they then last
  * until the next call.

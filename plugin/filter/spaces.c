@@ -5,7 +5,7 @@
 
 struct mapped_file {
 	struct recorded_file recorded;
-	struct binary *binary; /* NULL until a branch hits the file */
+	struct binary *_Atomic binary; /* NULL until a branch hits the file */
 };
 
 struct process {
@@ -188,8 +188,42 @@ static int spaces__map_kernel(struct spaces *spaces, const struct sideband *chan
 		return -ENOMEM;
 
 	file->recorded.kind = is_kernel ? KIND_KERNEL : KIND_MODULE;
-	memset(spaces->cache, 0, sizeof(spaces->cache));
+	spaces->kernel_layout = ++spaces->nr_layouts;
 	return kernel_maps__add(&spaces->kernel, change, file);
+}
+
+static void spaces__remove(struct spaces *spaces, struct process *process)
+{
+	if (spaces->focus == process)
+		spaces->focus = NULL;
+	if (spaces->last_mapper == process)
+		spaces->last_mapper = NULL;
+	tdelete(process, &spaces->processes, process__cmp);
+	process__delete(process);
+}
+
+static void spaces__forget_settled(struct spaces *spaces)
+{
+	u64 time = spaces->settled;
+	size_t kept = 0;
+
+	vec_for_each(entry, &spaces->unsettled) {
+		struct process *process = *entry;
+
+		spaces->nr_maps -= process__nr_maps(process);
+		if (process__is_dead(process) && process->last_seen < time &&
+		    vec__last(&spaces->unsettled) - entry >= NR_DEAD_KEPT) {
+			spaces__remove(spaces, process);
+			continue;
+		}
+		maps__prune(&process->maps, time);
+		spaces->nr_maps += process__nr_maps(process);
+		process->unsettled = process__has_past(process);
+		if (process->unsettled)
+			spaces->unsettled.at[kept++] = process;
+	}
+	spaces->unsettled.nr = kept;
+	spaces->settled = 0;
 }
 
 int spaces__apply(struct spaces *spaces, const struct sideband *change)
@@ -197,6 +231,8 @@ int spaces__apply(struct spaces *spaces, const struct sideband *change)
 	struct process *process;
 	int err;
 
+	if (spaces->settled)
+		spaces__forget_settled(spaces);
 	if (change->kind == SIDEBAND_KERNEL_MAP)
 		return spaces__map_kernel(spaces, change);
 	if (change->kind == SIDEBAND_RENAME)
@@ -222,91 +258,64 @@ int spaces__apply(struct spaces *spaces, const struct sideband *change)
 	return vec__push(&spaces->unsettled, process);
 }
 
-static void spaces__remove(struct spaces *spaces, struct process *process)
-{
-	if (spaces->focus == process)
-		spaces->focus = NULL;
-	if (spaces->last_mapper == process)
-		spaces->last_mapper = NULL;
-	tdelete(process, &spaces->processes, process__cmp);
-	process__delete(process);
-}
-
 void spaces__settle(struct spaces *spaces, u64 time)
 {
-	size_t kept = 0;
-
-	vec_for_each(entry, &spaces->unsettled) {
-		struct process *process = *entry;
-
-		spaces->nr_maps -= process__nr_maps(process);
-		if (process__is_dead(process) && process->last_seen < time &&
-		    vec__last(&spaces->unsettled) - entry >= NR_DEAD_KEPT) {
-			spaces__remove(spaces, process);
-			continue;
-		}
-		maps__prune(&process->maps, time);
-		spaces->nr_maps += process__nr_maps(process);
-		process->unsettled = process__has_past(process);
-		if (process->unsettled)
-			spaces->unsettled.at[kept++] = process;
-	}
-	spaces->unsettled.nr = kept;
+	spaces->settled = max(spaces->settled, time);
 }
 
-u64 spaces__focus(struct spaces *spaces, u32 pid, u64 time)
+void spaces__focus(struct spaces *spaces, u32 pid, u64 time, struct focus *focus)
 {
-	if (pid == NO_PID)
-		spaces->focus = spaces->last_mapper;
-	else if (!spaces->focus || spaces->focus->pid != pid)
-		spaces->focus = spaces__find(spaces, pid);
+	struct process *process = spaces->focus;
 
-	spaces->focus_time = time;
-	if (!spaces->focus)
-		return 0;
-	spaces->focus->last_seen = max(spaces->focus->last_seen, time);
-	return time >= spaces->focus->layout_since ? spaces->focus->layout : ++spaces->nr_layouts;
+	if (pid == NO_PID)
+		process = spaces->last_mapper;
+	else if (!process || process->pid != pid)
+		process = spaces__find(spaces, pid);
+	*focus = (struct focus){ process, time, spaces->kernel_layout };
+	if (!process)
+		return;
+
+	spaces->focus = process;
+	process->last_seen = max(process->last_seen, time);
+	if (process->layout < spaces->kernel_layout)
+		process->layout = ++spaces->nr_layouts;
+	focus->layout = time >= process->layout_since ? process->layout : ++spaces->nr_layouts;
 }
 
 /* This waits for the first hit, as perf inject -b sends a build ID only then. */
-static const struct binary *spaces__binary_of(struct spaces *spaces, struct mapped_file *file)
+static const struct binary *spaces__binary_of(struct spaces *spaces, const struct focus *focus,
+					      struct mapped_file *file)
 {
 	struct recorded_file recorded;
+	struct binary *binary;
 
 	if (likely(file->binary) || spaces->error)
 		return file->binary;
 	recorded = file->recorded;
-	recorded.pid = recorded.kind == KIND_USER ? spaces->focus->pid : NO_PID;
+	recorded.pid = recorded.kind == KIND_USER ? focus->process->pid : NO_PID;
 	recorded.release = features__string(&spaces->header->features, FEATURE_OSRELEASE);
 	if (!build_id__known(&recorded.build_id))
 		recorded.build_id = header__build_id(spaces->header, recorded.path);
-	spaces->error = binaries__identify(spaces->binaries, &recorded, &file->binary);
+	spaces->error = binaries__identify(spaces->binaries, &recorded, &binary);
+	if (!spaces->error)
+		file->binary = binary;
 	return file->binary;
 }
 
-static const struct map *spaces__map_at(const struct spaces *spaces, u64 address)
+static const struct map *focus__map_at(const struct focus *focus, u64 address)
 {
-	return spaces->focus ? maps__find(&spaces->focus->maps, address, spaces->focus_time) : NULL;
+	return focus->process ? maps__find(&focus->process->maps, address, focus->time) : NULL;
 }
 
-const struct binary *spaces__locate(struct spaces *spaces, u64 address, u64 *offset)
+const struct binary *spaces__locate(struct spaces *spaces, const struct focus *focus, u64 address,
+				    u64 *offset)
 {
-	const struct map *map = spaces__map_at(spaces, address);
+	const struct map *map = focus__map_at(focus, address);
 
 	if (!map)
 		return NULL;
 	*offset = address - map->start + map->pgoff;
-	return spaces__binary_of(spaces, map->file);
-}
-
-static struct translation map__translation(const struct map *map, const struct binary *binary)
-{
-	if (!binary->wanted)
-		return (struct translation){ map->start, map->end - map->start,
-					     location__of(binary->id, 0) };
-	return (struct translation){ map->start, map->end - map->start,
-				     location__of(binary->id, map->pgoff) - map->start,
-				     UINT64_MAX };
+	return spaces__binary_of(spaces, focus, map->file);
 }
 
 /* A module is mapped by its path, or as "[name]". */
@@ -315,31 +324,53 @@ static bool is_kernel_file(const struct mapped_file *file)
 	return file && (file->recorded.path[0] == '/' || file->recorded.path[0] == '[');
 }
 
-static struct translation spaces__translate_kernel(struct spaces *spaces, u64 address)
+/* The result holds @address, and may have no file. */
+static struct map spaces__map_at(const struct spaces *spaces, const struct focus *focus,
+				 u64 address)
 {
-	struct map map = kernel_maps__find(&spaces->kernel, address);
-	const struct binary *binary =
-		is_kernel_file(map.file) ? spaces__binary_of(spaces, map.file) : NULL;
+	const struct map *found;
+	struct map map;
 
-	if (binary)
-		return map__translation(&map, binary);
-	return (struct translation){ map.start, map.end - map.start,
-				     location__of(BINARY_KERNEL, 0) };
+	if (!is_kernel_address(address)) {
+		found = address ? focus__map_at(focus, address) : NULL;
+		return found ? *found : (struct map){ address, address + 1 };
+	}
+	map = kernel_maps__find(&spaces->kernel, address);
+	if (!is_kernel_file(map.file))
+		map.file = NULL;
+	return map;
 }
 
-struct translation spaces__translate(struct spaces *spaces, u64 address)
+static struct translation map__translation(const struct map *map, const struct binary *binary)
 {
-	const struct binary *binary;
-	const struct map *map;
+	struct translation translation = { map->start, map->end - map->start };
+	u32 fileless = is_kernel_address(map->start) ? BINARY_KERNEL : BINARY_UNMAPPED;
 
-	if (!address)
-		return (struct translation){ 0, 1, location__of(BINARY_NONE, 0) };
-	if (is_kernel_address(address))
-		return spaces__translate_kernel(spaces, address);
+	if (!binary) {
+		translation.bias = location__of(map->start ? fileless : BINARY_NONE, 0);
+	} else if (!binary->wanted) {
+		translation.bias = location__of(binary->id, 0);
+	} else {
+		translation.bias = location__of(binary->id, map->pgoff) - map->start;
+		translation.mask = UINT64_MAX;
+	}
+	return translation;
+}
 
-	map = spaces__map_at(spaces, address);
-	binary = map ? spaces__binary_of(spaces, map->file) : NULL;
-	if (!binary)
-		return (struct translation){ address, 1, location__of(BINARY_UNMAPPED, 0) };
-	return map__translation(map, binary);
+struct translation spaces__translate(struct spaces *spaces, const struct focus *focus, u64 address)
+{
+	struct map map = spaces__map_at(spaces, focus, address);
+
+	return map__translation(&map, map.file ? spaces__binary_of(spaces, focus, map.file) : NULL);
+}
+
+bool spaces__peek(const struct spaces *spaces, const struct focus *focus, u64 address,
+		  struct translation *translation)
+{
+	struct map map = spaces__map_at(spaces, focus, address);
+	const struct binary *binary = map.file ? map.file->binary : NULL;
+	bool is_known = binary || !map.file;
+
+	*translation = is_known ? map__translation(&map, binary) : (struct translation){};
+	return is_known;
 }

@@ -16,15 +16,18 @@
 /* A process that seems dead may have threads whose FORK was lost, so the latest few are kept. */
 #define NR_DEAD_KEPT 256
 
-#define NR_TRANSLATIONS 256
-#define TRANSLATION_SHIFT 16
-
 /* A stretch of addresses that all resolve alike. A zeroed one holds none. */
 struct translation {
 	u64 start, size;
 	u64 bias; /* added to the masked address */
 	u64 mask; /* zero if the offsets are of no interest */
-	u64 layout; /* the state of an address space that it holds for */
+};
+
+/* An address space at some time. It lasts until the next spaces__apply(). */
+struct focus {
+	const struct process *process; /* or NULL */
+	u64 time;
+	u64 layout; /* translations are the same for as long as this is */
 };
 
 struct spaces {
@@ -37,10 +40,9 @@ struct spaces {
 	struct kernel_maps kernel;
 	struct process *last_mapper; /* stands in for samples that name no process */
 
-	struct process *focus;
-	u64 focus_time;
-	u64 nr_layouts;
-	struct translation cache[NR_TRANSLATIONS];
+	struct process *focus; /* the last */
+	u64 nr_layouts, kernel_layout;
+	u64 settled; /* a time, or 0 once that has been dealt with */
 	int error; /* set for good if a binary could not be added */
 };
 
@@ -50,17 +52,24 @@ void spaces__exit(struct spaces *spaces);
 /* Changes must come in time order. */
 int spaces__apply(struct spaces *spaces, const struct sideband *change);
 
-/* Promises that no sample older than @time will follow. */
+/* Promises that no sample older than @time will follow. That takes effect with the next change. */
 void spaces__settle(struct spaces *spaces, u64 time);
 
-/* Selects an address space for spaces__lookup(), and returns the number of its layout. */
-u64 spaces__focus(struct spaces *spaces, u32 pid, u64 time);
+void spaces__focus(struct spaces *spaces, u32 pid, u64 time, struct focus *focus);
 
-/* The binary that holds @address in that space, and the offset in its file; or NULL. */
-const struct binary *spaces__locate(struct spaces *spaces, u64 address, u64 *offset);
+/* The binary that holds @address, and the offset in its file; or NULL. */
+const struct binary *spaces__locate(struct spaces *spaces, const struct focus *focus, u64 address,
+				    u64 *offset);
 
 /* The result always holds @address. */
-struct translation spaces__translate(struct spaces *spaces, u64 address);
+struct translation spaces__translate(struct spaces *spaces, const struct focus *focus, u64 address);
+
+/*
+ * The same for other threads, which may call this beside all but spaces__apply(). A file is
+ * identified at its first hit, so until then this zeroes @translation and returns false.
+ */
+bool spaces__peek(const struct spaces *spaces, const struct focus *focus, u64 address,
+		  struct translation *translation);
 
 static inline bool translation__holds(const struct translation *translation, u64 address)
 {
@@ -70,30 +79,6 @@ static inline bool translation__holds(const struct translation *translation, u64
 static inline u64 translation__apply(const struct translation *translation, u64 address)
 {
 	return (address & translation->mask) + translation->bias;
-}
-
-static inline u64 spaces__resolve(struct spaces *spaces, u64 address)
-{
-	struct translation translation = spaces__translate(spaces, address);
-
-	return translation__apply(&translation, address);
-}
-
-/*
- * The translation of @address, valid until the next call. The cache works like a TLB. Trying the
- * last mapping first would take less, but calls into libraries make that a mispredicted branch.
- */
-static inline const struct translation *spaces__lookup(struct spaces *spaces, u64 layout,
-						       u64 address)
-{
-	struct translation *cached =
-		&spaces->cache[(address >> TRANSLATION_SHIFT) % NR_TRANSLATIONS];
-
-	if (unlikely(!translation__holds(cached, address) || cached->layout != layout)) {
-		*cached = spaces__translate(spaces, address);
-		cached->layout = layout;
-	}
-	return cached;
 }
 
 #endif

@@ -1,45 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "filter/normalise.h"
-
-/* Returns false if there is more to this stack than branches with ranges between them. */
-static bool stack__resolve(struct stack *stack, const struct sample *sample, u64 odd_flags,
-			   struct spaces *spaces)
-{
-	const struct branch *branch = sample->branches, *past = branch + sample->nr_branches;
-	u64 layout = spaces__focus(spaces, sample->pid, sample->time), flags = 0, misfits = 0;
-	const struct translation *last = spaces__lookup(spaces, layout, branch->to);
-	struct stack_entry *entry = stack->entries;
-	struct branch newer = { branch->to, ~branch->to };
-	u64 end = translation__apply(last, branch->to);
-	bool odd = false;
-
-	for (; branch < past; branch++, entry++) {
-		struct branch raw = *branch;
-		bool same = !((raw.from ^ newer.from) | (raw.to ^ newer.to));
-
-		/* A target is almost always in the mapping of the source that follows it. */
-		if (unlikely(!translation__holds(last, raw.to))) {
-			last = spaces__lookup(spaces, layout, raw.to);
-			odd = true;
-		}
-		entry->to = translation__apply(last, raw.to);
-		entry->marked_end = end | same * TRACE_MAYBE_DOUBLE;
-		entry->mispredicted = raw.flags & BRANCH_MISPREDICTED;
-		last = spaces__lookup(spaces, layout, raw.from);
-		entry->from = end = translation__apply(last, raw.from);
-
-		flags |= raw.flags;
-		misfits |= (newer.from - raw.to) | ((raw.from ^ raw.to) & KERNEL_START);
-		odd |= end < location__of(FIRST_BINARY, 0);
-		newer = raw;
-	}
-	stack->entries[0].marked_end = BINARY_NONE;
-	stack->nr = sample->nr_branches;
-	stack->nr_ranges = stack->nr - 1;
-	stack->flags = flags;
-	return !odd && misfits < MAX_RANGE && !(flags & odd_flags) &&
-		stack->entries[0].to >= location__of(FIRST_BINARY, 0);
-}
+#include "filter/straight.h"
 
 /* Only the low bit of the field tells a wrong path, and one kind of right path has it too. */
 static bool has_wrong_path(const struct stack *stack, const struct sample *sample)
@@ -75,21 +36,29 @@ static void stack__mark_newest(struct stack *stack, struct diag *diag)
 	top[1].mispredicted = mispredicted;
 }
 
-int stack__build(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
-		 struct spaces *spaces)
+static bool stack__build_plain(struct stack *stack, const struct sample *sample,
+			       const struct quirks *quirks, struct resolver *resolver)
 {
-	struct diag *diag = spaces->header->input->diag;
-	bool is_plain;
+	return !quirks->always_normalise && stack__resolve_straight(stack, sample, resolver) &&
+		!(stack->flags & quirks->no_edge_flags) && !has_wrong_path(stack, sample) &&
+		!has_interrupts(stack, sample);
+}
 
+int stack__build(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
+		 struct resolver *resolver, struct diag *diag)
+{
 	stack->nr = stack->nr_ranges = stack->flags = stack->is_normalised = 0;
 	if (!sample->nr_branches || sample->event->stack_kind == STACK_OPEN_CALLS)
 		return 0;
 
-	is_plain = stack__resolve(stack, sample, quirks->no_edge_flags, spaces);
-	if (!is_plain || quirks->always_normalise || has_wrong_path(stack, sample) ||
-	    has_interrupts(stack, sample))
-		stack__normalise(stack, sample, quirks, spaces);
+	resolver->is_stuck = false;
+	if (!stack__build_plain(stack, sample, quirks, resolver)) {
+		stack__resolve(stack, sample, quirks, resolver);
+		if (resolver->is_stuck)
+			return -EAGAIN;
+		stack__normalise(stack, sample, quirks, diag);
+	}
 	if (stack->nr)
 		stack__mark_newest(stack, diag);
-	return spaces->error;
+	return resolver->is_passive ? 0 : resolver->spaces->error;
 }

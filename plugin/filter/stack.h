@@ -3,14 +3,13 @@
  * A sample's branch stack with its addresses resolved, and with all put right that needs neither
  * the machine code nor statistics. Each entry is a trace: a branch, and the range after it.
  *
- * Most stacks have nothing odd about them and take one short loop; the others go to normalise.h.
+ * Most stacks have nothing odd about them and take straight.h alone; the others go to normalise.h.
  */
 #ifndef PERF_FDO_FILTER_STACK_H
 #define PERF_FDO_FILTER_STACK_H
 
 #include "filter/quirks.h"
-#include "filter/spaces.h"
-#include "libperf-glue/sample.h"
+#include "filter/resolver.h"
 
 /* No straight run of code is longer. */
 #define MAX_RANGE (1 * MiB)
@@ -60,13 +59,33 @@ struct stack {
 	size_t nr_ranges; /* pairs of neighbours that have the addresses for one */
 	u64 flags; /* the union of the entries' */
 	bool is_normalised; /* only then are there details */
-	struct stack_entry entries[MAX_BRANCHES]; /* newest first */
+	/* Newest first. They may be written eight at a time. */
+	struct stack_entry entries[round_up(MAX_BRANCHES, 8)] __cacheline_aligned;
 	struct entry_detail details[MAX_BRANCHES];
 };
 
-/* Leaves @stack empty if @sample has no history of branches. */
+/* What is of interest once a stack has been counted. */
+struct stack_digest {
+	u64 flags;
+	u32 nr_ranges;
+	bool has_entries;
+	bool is_blank; /* it tells nothing of where code ran */
+};
+
+/*
+ * Leaves @stack empty if @sample, on which @resolver must be focused, has no history of branches.
+ * If the resolver gets stuck, this returns -EAGAIN and has noted nothing.
+ */
 int stack__build(struct stack *stack, const struct sample *sample, const struct quirks *quirks,
-		 struct spaces *spaces);
+		 struct resolver *resolver, struct diag *diag);
+
+static inline void stack__digest(const struct stack *stack, struct stack_digest *digest)
+{
+	digest->flags = stack->flags;
+	digest->nr_ranges = stack->nr_ranges;
+	digest->has_entries = stack->nr;
+	digest->is_blank = !stack->nr || (!stack->nr_ranges && !stack->entries->to);
+}
 
 /* Whether code can have run straight from one address to the other, for all that they tell. */
 static inline bool may_be_range(u64 start, u64 end)

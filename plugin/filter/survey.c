@@ -43,7 +43,7 @@ void surveyor__meet(struct surveyor *surveyor, const struct event *event)
 }
 
 void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
-		     const struct stack *stack)
+		     const struct stack_digest *stack)
 {
 	struct event_state *state = &surveyor->events[sample->event->index];
 	struct survey *survey = surveyor->survey;

@@ -74,7 +74,7 @@ static inline const struct event_state *surveyor__sample(struct surveyor *survey
 }
 
 void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
-		     const struct stack *stack);
+		     const struct stack_digest *stack);
 int surveyor__finish(struct surveyor *surveyor);
 
 void survey__exit(struct survey *survey);

@@ -37,11 +37,11 @@ static unsigned int worth__add_branch(struct worth *worth, const struct stack_en
 }
 
 int worth__measure(struct worth *worth, struct stack *stack, const struct sample *sample,
-		   const struct quirks *quirks, struct spaces *spaces, struct referee *referee)
+		   const struct quirks *quirks, struct resolver *resolver, struct referee *referee,
+		   struct diag *diag)
 {
-	const struct diag *diag = spaces->header->input->diag;
 	u64 before = faults_so_far(diag);
-	int err = stack__build(stack, sample, quirks, spaces);
+	int err = stack__build(stack, sample, quirks, resolver, diag);
 	unsigned int newer_answer = 0;
 
 	*worth = (struct worth){ .nr_faults = faults_so_far(diag) - before };

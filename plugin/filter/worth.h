@@ -11,8 +11,9 @@ struct worth {
 	u32 nr_faults; /* entries and ranges */
 };
 
-/* Builds @stack, which notes its findings as usual. */
+/* Builds @stack, and notes its findings in @diag. */
 int worth__measure(struct worth *worth, struct stack *stack, const struct sample *sample,
-		   const struct quirks *quirks, struct spaces *spaces, struct referee *referee);
+		   const struct quirks *quirks, struct resolver *resolver, struct referee *referee,
+		   struct diag *diag);
 
 #endif

@@ -181,6 +181,7 @@ static enum perf_fdo_status feed__judge(struct feed *feed, struct sample *sample
 					struct perf_fdo_verdict *verdict)
 {
 	struct pass *pass = feed->pass;
+	struct counter *counter;
 	enum perf_fdo_status status;
 	struct worth worth;
 	int err;
@@ -191,10 +192,10 @@ static enum perf_fdo_status feed__judge(struct feed *feed, struct sample *sample
 		return status;
 
 	sample->event = pass->header.events.list.at[event];
-	pass->input.diag = &feed->judged;
-	err = worth__measure(&worth, &pass->stack, sample, &pass->surveyor.events[event].quirks,
-			     &pass->spaces, &pass->repairer.referee);
-	pass->input.diag = &pass->fdo->diag;
+	counter = pass->counter;
+	resolver__focus(&counter->resolver, sample);
+	err = worth__measure(&worth, &counter->stack, sample, &pass->surveyor.events[event].quirks,
+			     &counter->resolver, &pass->repairer.referee, &feed->judged);
 	if (err)
 		return feed__end(feed, err);
 	verdict->nr_valid = worth.nr_valid;

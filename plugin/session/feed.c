@@ -164,6 +164,14 @@ enum perf_fdo_status feed__catch_up(struct feed *feed)
 	return feed__run(feed, (struct cursor){}, true);
 }
 
+enum perf_fdo_status feed__collect(struct feed *feed)
+{
+	enum perf_fdo_status status = feed__catch_up(feed);
+	int err = status ? 0 : pass__collect(feed->pass);
+
+	return err ? feed__end(feed, err) : status;
+}
+
 enum perf_fdo_status perf_fdo__end_feed(struct perf_fdo *fdo)
 {
 	int err = session__expect(fdo, STEP_READING, __func__);

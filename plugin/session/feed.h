@@ -49,6 +49,9 @@ enum perf_fdo_status feed__run_if_full(struct feed *feed);
 /* Lets the pass deal with every whole record. */
 enum perf_fdo_status feed__catch_up(struct feed *feed);
 
+/* Does that, and brings the counts of the session up to date. */
+enum perf_fdo_status feed__collect(struct feed *feed);
+
 /* Ends the pass and deletes the feed. With @err, the session is over too. */
 enum perf_fdo_status feed__end(struct feed *feed, int err);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "libperf-glue/span.h"
-#include "filter/spe.h"
 #include "session/pass.h"
 
 static bool pass__needs_names(const struct pass *pass)
@@ -24,13 +23,23 @@ static int pass__foresee(void *ctx, const struct sample *sample, struct sideband
 	return selector__foresee(&((struct pass *)ctx)->selector, sample, change);
 }
 
+static int pass__drain(void *ctx)
+{
+	struct pass *pass = ctx;
+
+	return pass->crew ? crew__drain(pass->crew) : 0;
+}
+
 static int pass__change(void *ctx, const struct sideband *change)
 {
 	struct pass *pass = ctx;
-	int err = 0;
+	int err;
 
 	if (change->kind == SIDEBAND_TRIGGER)
 		return phases__apply(&pass->selector.phases, change);
+	err = pass__drain(pass);
+	if (err)
+		return err;
 	if (change->kind == SIDEBAND_LEADER_EXIT || change->kind == SIDEBAND_THREAD_EXIT)
 		err = stitcher__thread_exits(&pass->stitcher, change->tid, change->time);
 	if (pass__needs_names(pass)) {
@@ -73,17 +82,13 @@ static int pass__fold(struct pass *pass, const struct sample *sample)
 static int pass__unwind_late(struct pass *pass, const struct sample *sample)
 {
 	const struct event_state *state = &pass->surveyor.events[sample->event->index];
-	struct input *input = pass->header.input;
-	int err;
+	struct counter *counter = pass->counter;
 
 	if (state->is_left_out)
 		return 0;
-	input->diag = &pass->ignored;
-	err = stack__build(&pass->stack, sample, &state->quirks, &pass->spaces);
-	input->diag = &pass->fdo->diag;
-	if (err && *pass->ignored.error)
-		diag__set_error(input->diag, "%s", pass->ignored.error);
-	return err ?: unwinder__count(&pass->unwinder, sample, &pass->stack);
+	resolver__focus(&counter->resolver, sample);
+	return stack__build(&counter->stack, sample, &state->quirks, &counter->resolver, &pass->ignored) ?:
+		unwinder__count(&pass->unwinder, sample, &counter->stack);
 }
 
 static int pass__stitched(void *ctx, const struct record *record, const struct sample *sample,
@@ -103,13 +108,15 @@ static int pass__stitched(void *ctx, const struct record *record, const struct s
 /* Its address counts if it has no branches, and for a report's samples per binary. */
 static int pass__place_sample(struct pass *pass, const struct sample *sample, bool is_plain)
 {
-	struct spaces *spaces = &pass->spaces;
-	u64 layout = spaces__focus(spaces, sample->pid, sample->time);
-	u64 location = translation__apply(spaces__lookup(spaces, layout, sample->ip), sample->ip);
-	u32 binary = location__binary(location);
+	struct resolver *resolver = &pass->counter->resolver;
+	u64 location;
+	u32 binary;
 
+	resolver__focus(resolver, sample);
+	location = resolver__locate(resolver, sample->ip);
+	binary = location__binary(location);
 	if (binary >= FIRST_BINARY)
-		binaries__get(spaces->binaries, binary)->nr_samples++;
+		binaries__get(&pass->fdo->binaries, binary)->nr_samples++;
 	else
 		pass->fdo->nr_fileless_samples[binary]++;
 	if (!is_plain || !sample->ip)
@@ -118,16 +125,16 @@ static int pass__place_sample(struct pass *pass, const struct sample *sample, bo
 	return counts__add_sample(&pass->fdo->counts, location);
 }
 
-static int pass__count(struct pass *pass, const struct sample *sample,
-		       const struct event_state *state)
+/* What is left to do once a stack has been counted, on whichever thread. */
+static int pass__counted(void *ctx, const struct sample *sample, const struct stack_digest *stack)
 {
 	static const enum finding unless_history[] = {
 		[STACK_FILTERED] = FINDING_FILTERED_STACK,
 		[STACK_OPEN_CALLS] = FINDING_CALL_STACK_MODE,
 	};
+	struct pass *pass = ctx;
 	enum stack_kind kind = sample->event->stack_kind;
-	bool is_plain = state->follows_time &&
-		(!pass->stack.nr || (!pass->stack.nr_ranges && !pass->stack.entries->to));
+	bool is_plain = stack->is_blank && pass->surveyor.events[sample->event->index].follows_time;
 	struct perf_fdo *fdo = pass->fdo;
 	int err = 0;
 
@@ -136,19 +143,42 @@ static int pass__count(struct pass *pass, const struct sample *sample,
 			   sample->nr_branches ? unless_history[kind] : FINDING_NO_BRANCH_STACK, 1);
 	if (fdo->reports.nr || is_plain)
 		err = pass__place_sample(pass, sample, is_plain);
-	if (pass->stack.nr)
+	if (stack->has_entries)
 		blend__add(&pass->counted, sample->event, &pass->header);
-	surveyor__stack(&pass->surveyor, sample, &pass->stack);
-	err = err ?: pass->spaces.error;
-	if (!err && state->quirks.source == SOURCE_ARM_SPE && pass->stack.nr)
-		return counts__add_entry(&fdo->counts, spe__trace(&pass->stack));
-	return err ?: counts__add_stack(&fdo->counts, &pass->stack);
+	surveyor__stack(&pass->surveyor, sample, stack);
+	return err ?: pass->spaces.error;
+}
+
+static int pass__count(struct pass *pass, const struct sample *sample, const struct quirks *quirks)
+{
+	struct counter *counter = pass->counter;
+	struct stack_digest digest;
+	int err = counter__count(counter, sample, quirks, &pass->traces);
+
+	if (!err && unlikely(pass->traces.nr))
+		err = counts__take(&pass->fdo->counts, &pass->traces);
+	stack__digest(&counter->stack, &digest);
+	return err ?: pass__counted(pass, sample, &digest);
+}
+
+/* For a stack that was counted, that lookup has brought the verdicts on its traces along. */
+static bool pass__needs_repair(struct pass *pass, bool was_counted)
+{
+	struct counter *counter = pass->counter;
+
+	if (was_counted && counter->is_approved && !counter->stack.is_normalised)
+		return false;
+	if (!repairer__passes(&pass->repairer, &counter->stack))
+		return true;
+	if (was_counted)
+		trace_cache__approve(&counter->cache, &counter->stack);
+	return false;
 }
 
 static int pass__repair(struct pass *pass, struct record record, struct sample sample,
 			const struct quirks *quirks)
 {
-	int ret = repairer__apply(&pass->repairer, &record, &sample, &pass->stack, quirks);
+	int ret = repairer__apply(&pass->repairer, &record, &sample, &pass->counter->stack, quirks);
 	int err = ret < 0 ? ret : stitcher__sample(&pass->stitcher, &record, &sample);
 
 	if (ret > 0)
@@ -156,12 +186,39 @@ static int pass__repair(struct pass *pass, struct record record, struct sample s
 	return err;
 }
 
+/* All stages in turn, on this thread. */
+static int pass__take_through(struct pass *pass, const struct record *record,
+			      const struct sample *sample, const struct quirks *quirks, bool counts)
+{
+	struct counter *counter = pass->counter;
+	bool repairs = session__repairs(pass->fdo);
+	int err = 0;
+
+	if (counts || repairs)
+		resolver__focus(&counter->resolver, sample);
+	if (counts)
+		err = pass__count(pass, sample, quirks);
+	else if (repairs)
+		err = stack__build(&counter->stack, sample, quirks, &counter->resolver,
+				   counter->diag);
+	if (err || !pass__stitches(pass))
+		return err;
+
+	if (counts && pass__unwinds(pass) && !sample__is_deferred(sample))
+		err = unwinder__count(&pass->unwinder, sample, &counter->stack);
+	if (err)
+		return err;
+	if (repairs && pass__needs_repair(pass, counts))
+		return pass__repair(pass, *record, *sample, quirks);
+	return stitcher__sample(&pass->stitcher, record, sample);
+}
+
 static int pass__sample(struct pass *pass, const struct record *record, const struct sample *sample)
 {
 	struct perf_fdo *fdo = pass->fdo;
 	const struct event_state *state = surveyor__sample(&pass->surveyor, sample);
-	bool counts = session__counts(fdo) && !state->is_left_out, repairs = session__repairs(fdo);
-	int ret = fdo->selection.is_narrow ? selector__takes(&pass->selector, sample) : 1, err = 0;
+	bool counts = session__counts(fdo) && !state->is_left_out;
+	int ret = fdo->selection.is_narrow ? selector__takes(&pass->selector, sample) : 1;
 
 	fdo->nr_samples++;
 	if (ret <= 0)
@@ -171,20 +228,10 @@ static int pass__sample(struct pass *pass, const struct record *record, const st
 		fdo->profile_options.context = true;
 	fdo->nr_branches += state->is_left_out ? 0 : sample->nr_branches;
 
-	if (counts || repairs)
-		err = stack__build(&pass->stack, sample, &state->quirks, &pass->spaces);
-	if (!err && counts)
-		err = pass__count(pass, sample, state);
-	if (err || !pass__stitches(pass))
-		return err;
-
-	if (counts && pass__unwinds(pass) && !sample__is_deferred(sample))
-		err = unwinder__count(&pass->unwinder, sample, &pass->stack);
-	if (err)
-		return err;
-	if (repairs)
-		return pass__repair(pass, *record, *sample, &state->quirks);
-	return stitcher__sample(&pass->stitcher, record, sample);
+	if (pass->crew && !pass__stitches(pass))
+		return counts ? crew__add(pass->crew, sample, &state->quirks, record->offset) : 0;
+	return pass__drain(pass) ?:
+				   pass__take_through(pass, record, sample, &state->quirks, counts);
 }
 
 static int pass__record(void *ctx, const struct record *record, const struct sample *sample)
@@ -201,12 +248,13 @@ static int pass__record(void *ctx, const struct record *record, const struct sam
 	return pass__stitches(pass) ? stitcher__other(&pass->stitcher, record) : 0;
 }
 
-static void pass__release(void *ctx)
+static int pass__release(void *ctx, u64 *offset)
 {
 	struct pass *pass = ctx;
 
 	if (pass->stream.is_open)
 		output__release(&pass->stream.output);
+	return pass->crew ? crew__release(pass->crew, offset) : 0;
 }
 
 static void pass__flush(void *ctx, u64 bytes)
@@ -244,7 +292,6 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 	pass->repairer.notes_findings = !session__counts(fdo);
 	pass->repairer.referee.binaries = &fdo->binaries;
 	pass->unwinder.counts = &fdo->counts;
-	pass->unwinder.spaces = &pass->spaces;
 	pass->unwinder.referee = &pass->repairer.referee;
 	pass->unwinder.takes_libraries = fdo->profile_dir;
 	stitcher__init(&pass->stitcher, &pass->header, pass__stitched, pass);
@@ -252,6 +299,9 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 
 void pass__exit(struct pass *pass)
 {
+	crew__delete(pass->crew);
+	counter__delete(pass->counter);
+	vec__free(&pass->traces);
 	order__delete(pass->order);
 	stitcher__exit(&pass->stitcher);
 	referee__exit(&pass->repairer.referee);
@@ -276,6 +326,23 @@ static int pass__measure_span(struct pass *pass)
 	return err ?: selector__set_span(&pass->selector, whole);
 }
 
+static int pass__make_counters(struct pass *pass)
+{
+	struct perf_fdo *fdo = pass->fdo;
+
+	pass->counter = counter__new(&pass->spaces, &fdo->diag, fdo->nr_threads);
+	if (!pass->counter)
+		return -ENOMEM;
+	pass->unwinder.resolver = &pass->counter->resolver;
+
+	/* The stages after counting need each stack at once, so then there is nothing to share. */
+	if (fdo->nr_threads < 2 || !session__counts(fdo) || pass__stitches(pass))
+		return 0;
+	pass->crew = crew__new(&(struct crew_setup){ fdo->nr_threads, pass->counter, &fdo->counts,
+						     pass__counted, pass });
+	return pass->crew ? 0 : -ENOMEM;
+}
+
 static int pass__begin(struct pass *pass)
 {
 	const struct selection *selection = &pass->fdo->selection;
@@ -287,14 +354,23 @@ static int pass__begin(struct pass *pass)
 		.record = pass__record,
 		.settle = pass__settle,
 		.release = pass__release,
+		.drain = pass__drain,
 		.flush = pass__flush,
 	};
 	if (!err && pass->fdo->stream.path)
 		err = stream__open(&pass->stream, &pass->fdo->stream, &pass->header);
+	err = err ?: pass__make_counters(pass);
 	if (err)
 		return err;
 	pass->order = order__new(&pass->header, &pass->ops, pass);
 	return pass->order ? 0 : -ENOMEM;
+}
+
+int pass__collect(struct pass *pass)
+{
+	int err = pass->crew ? crew__collect(pass->crew) : 0;
+
+	return err || !pass->counter ? err : counter__empty(pass->counter, &pass->fdo->counts);
 }
 
 int pass__run(struct pass *pass)
@@ -309,7 +385,7 @@ int pass__run(struct pass *pass)
 
 	/* The samples before any damage are passed on, so those that wait are too. */
 	ret = stitcher__finish(&pass->stitcher);
-	err = err ?: ret ?: selector__finish(&pass->selector);
+	err = err ?: ret ?: pass__collect(pass) ?: selector__finish(&pass->selector);
 	pass->fdo->lacks_kernel_map |= !pass->spaces.kernel.has_kernel;
 	return err || !session__counts(pass->fdo) ? err : surveyor__finish(&pass->surveyor);
 }

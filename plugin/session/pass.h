@@ -3,6 +3,7 @@
 #ifndef PERF_FDO_SESSION_PASS_H
 #define PERF_FDO_SESSION_PASS_H
 
+#include "counts/crew.h"
 #include "counts/unwind.h"
 #include "filter/blend.h"
 #include "filter/repair.h"
@@ -25,7 +26,9 @@ struct pass {
 	struct kernel kernel;
 	struct selector selector;
 	struct surveyor surveyor;
-	struct stack stack;
+	struct counter *counter; /* this thread's */
+	trace_list traces; /* on their way from that to the session's counts */
+	struct crew *crew; /* or NULL, if no other thread counts */
 	struct repairer repairer;
 	struct stitcher stitcher;
 	struct callchain callchain;
@@ -41,6 +44,9 @@ void pass__exit(struct pass *pass);
 
 /* Reads the records, once ->header has been read. After -EAGAIN it can be called again. */
 int pass__run(struct pass *pass);
+
+/* Brings the session's counts and findings up to all samples that have been delivered. */
+int pass__collect(struct pass *pass);
 
 /* Both leave the session at STEP_OVER, unless a pass has ended without @err. */
 int session__begin_pass(struct perf_fdo *fdo, struct pass **pass);

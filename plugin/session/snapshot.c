@@ -69,7 +69,7 @@ enum perf_fdo_status perf_fdo__snapshot(struct perf_fdo *fdo)
 	struct perf_fdo *before;
 
 	if (!status && fdo->feed)
-		status = feed__catch_up(fdo->feed);
+		status = feed__collect(fdo->feed);
 	if (status)
 		return status;
 

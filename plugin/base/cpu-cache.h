@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Hints for a buffer that one processor fills and another reads, again and again. Between AMD's
+ * chiplets, the writer must take back each line that the reader still holds, which costs so much
+ * that two threads are slower than one.
+ */
+#ifndef PERF_FDO_BASE_CPU_CACHE_H
+#define PERF_FDO_BASE_CPU_CACHE_H
+
+#include "base/util.h"
+
+static inline void cpu_cache__prefetch(const void *start, size_t size)
+{
+	for (size_t at = 0; at < size; at += CACHE_LINE_SIZE)
+		__builtin_prefetch((const u8 *)start + at);
+}
+
+/* Slow, so ask once. */
+bool cpu_cache__should_evict(void);
+
+/* Only if it should: gives up those bytes, but for the line that they may share with the next. */
+void cpu_cache__evict(const void *start, size_t size);
+
+#endif
