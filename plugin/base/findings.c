@@ -22,6 +22,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"readers downstream that quit early",
 		"the rest of the input was still counted",
 	},
+	[FINDING_COUNTS_NOT_SAVED] = {
+		"counts-not-saved", SEVERITY_WARNING, EFFECT_NONE,
+		"times that the counts could not be written along the way",
+		"they were kept for the next try; check the disk",
+	},
 	[FINDING_ORDER_OVERFLOW] = {
 		"order-overflow", SEVERITY_WARNING, EFFECT_NONE,
 		"times that records were counted before their round had ended",
@@ -41,6 +46,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"newer-format", SEVERITY_NOTICE, EFFECT_NONE,
 		"parts from a newer perf or hwpmc",
 		"they were not interpreted, and a stream keeps those of perf",
+	},
+	[FINDING_NEWER_COUNTS] = {
+		"newer-counts", SEVERITY_NOTICE, EFFECT_NONE,
+		"parts of the counts from a newer perf-fdo",
+		"the profiles do not need them; check the counts with that one",
 	},
 	[FINDING_COMPAT_DROPPED] = {
 		"compat-dropped", SEVERITY_NOTICE, EFFECT_NONE,
@@ -226,6 +236,16 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"huge-page-text", SEVERITY_NOTICE, EFFECT_NONE,
 		"code that was moved to anonymous huge pages",
 		"it still counts for its file",
+	},
+	[FINDING_FORGOTTEN] = {
+		"forgotten", SEVERITY_NOTICE, EFFECT_NONE,
+		"idle processes, threads and mappings that were forgotten to save memory",
+		"most had ended unseen; any later sample in them is unmapped or has no name",
+	},
+	[FINDING_MANY_FILES] = {
+		"many-files", SEVERITY_NOTICE, EFFECT_NONE,
+		"mapped files that were counted together, as [other files]",
+		"they get no profile; name those that need one with -x",
 	},
 	[FINDING_MATCHED_BY_NAME] = {
 		"matched-by-name", SEVERITY_WARNING, EFFECT_NONE,

@@ -40,11 +40,47 @@ static int binary__cmp(const void *left, const void *right)
 	return strcmp(a->path, b->path) ?: strcmp(a->release.str, b->release.str);
 }
 
+int binary__cmp_names(const struct binary *a, const struct binary *b)
+{
+	return strcmp(a->path, b->path) ?: binary__cmp(a, b);
+}
+
+static int cmp_entries(const void *a, const void *b)
+{
+	return binary__cmp_names(*(struct binary *const *)a, *(struct binary *const *)b);
+}
+
+int binaries__sort(struct binaries *binaries)
+{
+	binaries->sorted.nr = 0;
+	vec_for_each(binary, &binaries->list) {
+		if (vec__push(&binaries->sorted, *binary))
+			return -ENOMEM;
+	}
+	vec__sort(&binaries->sorted, cmp_entries);
+	return 0;
+}
+
 static struct binary *binaries__find(const struct binaries *binaries, const struct binary *key)
 {
 	struct binary **found = tfind(key, &binaries->tree, binary__cmp);
 
 	return found ? *found : NULL;
+}
+
+static bool binary__is_others(const struct binary *binary)
+{
+	return !strcmp(binary->path, OTHER_FILES);
+}
+
+static bool binaries__want(const struct binaries *binaries, const struct binary *binary)
+{
+	if (binary__is_others(binary))
+		return false;
+	return binary->named || binaries->wanted == WANT_ALL ||
+		(binaries->wanted == WANT_PROGRAMS &&
+		 (binary->is_program || binary->kind == KIND_KERNEL)) ||
+		(binaries->wants_modules && binary->kind == KIND_MODULE);
 }
 
 /* Moves what @new owns into the list. */
@@ -65,10 +101,7 @@ static int binaries__add(struct binaries *binaries, struct binary *new, struct b
 	*new = (struct binary){};
 	binary->owner = binaries;
 	binary->id = FIRST_BINARY + binaries->list.nr - 1;
-	binary->wanted = binary->named || binaries->wanted == WANT_ALL ||
-		(binaries->wanted == WANT_PROGRAMS &&
-		 (binary->is_program || binary->kind == KIND_KERNEL)) ||
-		(binaries->wants_modules && binary->kind == KIND_MODULE);
+	binary->wanted = binaries__want(binaries, binary);
 	if (!binaries->kernel && binary->kind == KIND_KERNEL)
 		binaries->kernel = binary;
 	*result = binary;
@@ -79,6 +112,7 @@ static void binary__exit(struct binary *binary)
 {
 	image__close(binary->named);
 	image__close(binary->held);
+	sightings__exit(&binary->sightings);
 	free(binary->recorded_path);
 	free(binary->path);
 }
@@ -277,6 +311,45 @@ static struct binary *binaries__match_named(struct binaries *binaries, const str
 	return NULL;
 }
 
+static int binaries__add_other(struct binaries *binaries, const struct binary *new,
+			       struct binary **result)
+{
+	struct binary others = { .path = strdup(OTHER_FILES) };
+	int err;
+
+	if (!others.path)
+		return -ENOMEM;
+	diag__note_at(binaries->diag, FINDING_MANY_FILES, "%s", new->path);
+	*result = binaries__find(binaries, &others);
+	err = *result ? 0 : binaries__add(binaries, &others, result);
+	binary__exit(&others);
+	return err;
+}
+
+static int binaries__add_recorded(struct binaries *binaries, struct binary *new,
+				  struct binary **result)
+{
+	bool is_minor = !binaries__want(binaries, new) ||
+		!(new->on_disk || build_id__known(&new->build_id));
+
+	if (new->kind != KIND_KERNEL &&
+	    (binaries->list.nr >= MAX_RECORDED_BINARIES ||
+	     (is_minor && binaries->nr_minor >= MAX_MINOR_BINARIES)))
+		return binaries__add_other(binaries, new, result);
+	binaries->nr_minor += is_minor;
+	return binaries__add(binaries, new, result);
+}
+
+/* Of two equal copies, the one that came first must not win for that. */
+static bool binary__has_better_path(const struct binary *binary, const struct binary *new,
+				    const struct image *image)
+{
+	if (binary->on_disk != new->on_disk)
+		return new->on_disk;
+	return !binary->named && !binary->container && !(image && image->container) &&
+		strcmp(new->path, binary->path) < 0;
+}
+
 /* Takes what it needs of @new. */
 static int binaries__findnew(struct binaries *binaries, struct binary *new,
 			     const struct image *image, struct binary **result)
@@ -288,12 +361,18 @@ static int binaries__findnew(struct binaries *binaries, struct binary *new,
 	if (!binary)
 		binary = binaries__find(binaries, new);
 	if (!binary)
-		return binaries__add(binaries, new, result);
+		return binaries__add_recorded(binaries, new, result);
 
-	if (new->on_disk && !binary->on_disk) {
+	/* One that was not wanted has lost its offsets, and cannot become a program any more. */
+	if (!binary->on_disk && binary->wanted) {
+		binary->is_program = new->is_program || (binary->is_program && !new->on_disk);
+		binary->is_bolted = new->is_bolted;
+		binary->has_bat = new->has_bat;
+	}
+	if (binary__has_better_path(binary, new, image)) {
 		free(binary->path);
 		binary->path = new->path;
-		binary->on_disk = true;
+		binary->on_disk = new->on_disk;
 		new->path = NULL;
 	} else if (binary->named && !binary->recorded_path) {
 		binary->recorded_path = new->path;
@@ -341,6 +420,7 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 		.is_program = file->mapped_first,
 		.owner = binaries,
 	};
+	struct sighting sighting = { (char *)file->path, new.release };
 	struct container *container;
 	struct image *image = NULL;
 	struct diag ignored;
@@ -353,7 +433,13 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 	new.container = NULL;
 	if (!err)
 		err = binaries__findnew(binaries, &new, image, result);
-	if (!err && image && image->container)
+	if (!err && binary__is_others(*result)) {
+		err = sightings__add(&(*result)->sightings, &(struct sighting){ (*result)->path });
+	} else if (!err) {
+		(*result)->was_mapped_first |= file->mapped_first;
+		err = sightings__add(&(*result)->sightings, &sighting);
+	}
+	if (!err && image && image->container && !binary__is_others(*result))
 		binary__hold(*result, container, &image);
 	image__close(image);
 	containers__leave(&binaries->search.containers, container);
@@ -420,4 +506,5 @@ void binaries__exit(struct binaries *binaries)
 		free(*binary);
 	}
 	vec__free(&binaries->list);
+	vec__free(&binaries->sorted);
 }

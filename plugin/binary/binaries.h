@@ -14,6 +14,15 @@
 #include "binary/kernel/places.h"
 #include "binary/location.h"
 #include "binary/lookup.h"
+#include "binary/sightings.h"
+
+/*
+ * JITs and builds make new files without end. Past these numbers, a recording's further ones count
+ * as one binary, OTHER_FILES. A minor one is not wanted, or has neither a file nor a build ID.
+ */
+#define MAX_MINOR_BINARIES (4 * KiB)
+#define MAX_RECORDED_BINARIES (64 * KiB)
+#define OTHER_FILES "[other files]"
 
 /* What a recording tells of a file. */
 struct recorded_file {
@@ -36,6 +45,8 @@ struct binary {
 	struct container *container; /* that it was found in, or NULL */
 	struct image *held; /* its file there, which may go with the container */
 	struct binaries *owner;
+	sightings sightings;
+	bool was_mapped_first; /* in any of those */
 	bool id_was_recorded;
 	bool is_program;
 	bool is_bolted, has_bat;
@@ -43,7 +54,9 @@ struct binary {
 	bool wanted; /* its offsets are kept; otherwise only its total is */
 	bool is_checked; /* its traces have been judged against its code */
 	u64 nr_branches; /* into it */
-	u64 nr_samples; /* counted only for a report */
+	u64 nr_samples; /* counted only for a report or a counts file */
+	u64 nr_chains; /* samples that gave its contexts a callchain */
+	bool lacks_contexts; /* some of its branches were counted without them */
 };
 
 /* Which binaries may need a profile, besides the named ones. */
@@ -55,7 +68,8 @@ enum wanted {
 
 struct binaries {
 	vec(struct binary *) list; /* by ID, from FIRST_BINARY; the named ones come first */
-	size_t nr_named;
+	vec(struct binary *) sorted; /* by binaries__sort() */
+	size_t nr_named, nr_minor;
 	enum wanted wanted;
 	bool wants_modules;
 	const struct binary *kernel; /* the first */
@@ -71,6 +85,10 @@ int binaries__add_named(struct binaries *binaries, const char *path);
 int binaries__identify(struct binaries *binaries, const struct recorded_file *file,
 		       struct binary **binary);
 void binaries__exit(struct binaries *binaries);
+
+/* IDs follow the order of first hits, so whatever is written must go by this order instead. */
+int binary__cmp_names(const struct binary *a, const struct binary *b);
+int binaries__sort(struct binaries *binaries);
 
 static inline struct binary *binaries__get(const struct binaries *binaries, u32 id)
 {

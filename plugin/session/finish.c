@@ -48,11 +48,15 @@ static void write_requested(struct perf_fdo *fdo, struct job *job)
 		rehearse(fdo, job);
 
 	vec_for_each(request, &fdo->profiles) {
+		bool is_pair = request != vec__last(&fdo->profiles) &&
+			profile_format__pairs_with(request[0].format, request[1].format);
 		long result;
 
 		if (request->impossible)
 			continue;
-		result = job__write(job, request->format, request->path, PERF_FDO_LOG_SUMMARY);
+		result = job__write(job, request, 1 + is_pair, PERF_FDO_LOG_SUMMARY);
+		if (is_pair)
+			session__defer(fdo, session__note_format(fdo, request++->format, result));
 		session__defer(fdo, session__note_format(fdo, request->format, result));
 	}
 	session__defer(fdo, job__assess(job));
@@ -66,7 +70,7 @@ static void write_profiles(struct perf_fdo *fdo)
 	if (fdo->profiles.nr || !fdo->profile_dir)
 		object(fdo, session__choose_binary(fdo));
 
-	vec_for_each(binary, &fdo->binaries.list) {
+	vec_for_each(binary, &fdo->binaries.sorted) {
 		struct job job;
 
 		if (!(*binary)->nr_branches)
@@ -133,8 +137,14 @@ static void write_results(struct perf_fdo *fdo)
 	}
 	if (fdo->folded_path)
 		session__defer(fdo, write_folded(fdo));
-	if (!session__counts(fdo))
+	if (fdo->counts_path)
+		session__defer(fdo, session__write_counts(fdo));
+	if (!session__judges(fdo))
 		return;
+	if (binaries__sort(&fdo->binaries)) {
+		session__defer(fdo, -ENOMEM);
+		return;
+	}
 	fdo->nr_counted = counts__tally(&fdo->counts, &fdo->binaries);
 	if (fdo->nr_counted)
 		write_profiles(fdo);

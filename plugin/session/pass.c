@@ -70,7 +70,8 @@ static int pass__fold(struct pass *pass, const struct sample *sample)
 	if (selector__is_marker(&pass->selector, sample->event))
 		return 0;
 	blend__add(&pass->folded, sample->event, &pass->header);
-	thread = threads__name(&pass->threads, sample->tid, sample->time);
+	thread = names__intern(&pass->fdo->names,
+			       threads__name(&pass->threads, sample->tid, sample->time));
 	err = thread ? callchain__resolve(chain, sample) : -ENOMEM;
 	if (err)
 		return err;
@@ -141,7 +142,7 @@ static int pass__counted(void *ctx, const struct sample *sample, const struct st
 	if (!sample->nr_branches || kind != STACK_HISTORY)
 		diag__note(&fdo->diag,
 			   sample->nr_branches ? unless_history[kind] : FINDING_NO_BRANCH_STACK, 1);
-	if (fdo->reports.nr || is_plain)
+	if (session__places_samples(fdo) || is_plain)
 		err = pass__place_sample(pass, sample, is_plain);
 	if (stack->has_entries)
 		blend__add(&pass->counted, sample->event, &pass->header);
@@ -271,6 +272,7 @@ static void pass__flush(void *ctx, u64 bytes)
 		output__flush(&pass->stream.output);
 	pass->repairer.referee.epoch++;
 	session__prefetch(pass->fdo);
+	session__save_if_due(pass->fdo);
 	if (host->progress)
 		host->progress(host->ctx, &progress);
 }
@@ -279,7 +281,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 {
 	pass->fdo = fdo;
 	spaces__init(&pass->spaces, &pass->header, &fdo->binaries);
-	pass->threads.names = &fdo->names;
+	pass->threads.diag = &fdo->diag;
 	pass->kernel = (struct kernel){ &pass->header, fdo->kallsyms_path, &fdo->names };
 	pass->selector =
 		(struct selector){ &fdo->selection, &fdo->tally, &pass->header, &pass->threads };
@@ -293,7 +295,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 	pass->repairer.referee.binaries = &fdo->binaries;
 	pass->unwinder.counts = &fdo->counts;
 	pass->unwinder.referee = &pass->repairer.referee;
-	pass->unwinder.takes_libraries = fdo->profile_dir;
+	pass->unwinder.takes_libraries = session__unwinds_libraries(fdo);
 	stitcher__init(&pass->stitcher, &pass->header, pass__stitched, pass);
 }
 
@@ -368,9 +370,11 @@ static int pass__begin(struct pass *pass)
 
 int pass__collect(struct pass *pass)
 {
-	int err = pass->crew ? crew__collect(pass->crew) : 0;
-
-	return err || !pass->counter ? err : counter__empty(pass->counter, &pass->fdo->counts);
+	if (!pass->lost && pass->crew)
+		pass->lost = crew__collect(pass->crew);
+	if (!pass->lost && pass->counter)
+		pass->lost = counter__empty(pass->counter, &pass->fdo->counts);
+	return pass->lost;
 }
 
 int pass__run(struct pass *pass)

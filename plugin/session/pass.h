@@ -29,6 +29,7 @@ struct pass {
 	struct counter *counter; /* this thread's */
 	trace_list traces; /* on their way from that to the session's counts */
 	struct crew *crew; /* or NULL, if no other thread counts */
+	int lost; /* why counts were, which fails the pass for good */
 	struct repairer repairer;
 	struct stitcher stitcher;
 	struct callchain callchain;
