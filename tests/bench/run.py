@@ -2,6 +2,7 @@
 """Measure perf-fdo beside llvm-profgen and perf2bolt, and print the figures as Markdown.
 
 Programs, recordings and profiles stay in $PERF_FDO_BUILD/bench; delete it to record afresh.
+The kernel and Ceph come from Debian's packages, which are unpacked there and not installed.
 """
 
 import argparse
@@ -14,98 +15,210 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import measure  # noqa: E402
-from lib import profiles, tools  # noqa: E402
-from workloads import DEPTH, FOLDER, SAMPLES, WORKLOADS, Workload, need, progress  # noqa: E402
+import streams  # noqa: E402
+from lib import profiles, tiny, tools  # noqa: E402
+from measure import Command, Cost, Failure  # noqa: E402
+from packages import Unavailable, need  # noqa: E402
+from workloads import FOLDER, WORKLOADS, Workload, progress  # noqa: E402
 
-# How many times longer the input is that shows whether memory grows.
-LONGER = 4
+CONVERT = "`perf-fdo convert`"
+FILTER = "`perf-fdo filter` between two pipes"
+CATS = "`cat` between two pipes", "`cat` between two pipes of 1 MiB"
+PEERS = {"llvm-profgen": "afdo", "perf2bolt": "fdata"}
+
+LONGER = 10
+PIPED_BYTES = 10**10
+PROCESSES = 100_000
+LIMITED = ("prlimit", f"--as={256 * 10**6}")
+
+Costs = dict[str, Cost | Failure]
+Verdict = tuple[str, str, str, bool]  # what, the target, the figure, and whether that meets it
 
 
 def output(workload: Workload, suffix: str) -> Path:
     return FOLDER / f"{workload.name}.{suffix}"
 
 
-def perf_fdo(workload: Workload, command: str, *options: object) -> measure.Command:
-    """A command that writes both profiles."""
-    return [tools.PERF_FDO, command, *options, "-x", workload.binary,
-            "--llvm", output(workload, f"{command}.afdo"),
-            "--bolt", output(workload, f"{command}.fdata")]
+def perf_fdo(workload: Workload, command: str, *options: object, label: str = "") -> list[object]:
+    """Writes both profiles, but for the kernel, of which perf2bolt's is empty."""
+    words = [tools.PERF_FDO, command, *options]
+    if "-x" not in options:
+        words += ["-k" if workload.is_kernel else "-x", workload.binary]
+    words += ["--llvm", output(workload, f"{label or command}.afdo")]
+    if not workload.is_kernel:
+        words += ["--bolt", output(workload, f"{label or command}.fdata")]
+    return words
 
 
-def measure_all(workload: Workload, runs: int) -> dict[str, measure.Cost]:
-    """The commands take turns, so that a busy spell of the machine hits them all."""
+def commands_for(workload: Workload) -> dict[str, Command]:
     recording = workload.recording()
-    source = ["cat", workload.recording(pipe_mode=True)]
-    commands: dict[str, tuple[measure.Command, measure.Command]] = {
-        "reading the file (`cat`)": (["cat", recording], ()),
-        "`perf-fdo convert`, both profiles": (perf_fdo(workload, "convert", "-i", recording), ()),
-        "`cat` between two pipes": (["cat"], source),
-        "`perf-fdo filter` between two pipes, both profiles":
-            (perf_fdo(workload, "filter"), source),
-        "llvm-profgen": ([tools.LLVM_PROFGEN, "--binary", workload.binary, "--perfdata", recording,
-                          "--output", output(workload, "peer.afdo")], ()),
-        "perf2bolt": ([tools.PERF2BOLT, workload.binary, "-p", recording,
-                       "-o", output(workload, "peer.fdata")], ()),
-    }
-    measure.once([*source, recording, workload.binary])
-    costs: dict[str, list[measure.Cost]] = {name: [] for name in commands}
-    for run in range(runs):
-        progress(f"{workload.name}: run {run + 1} of {runs}")
-        for name, command in commands.items():
-            costs[name].append(measure.once(*command))
-    return {name: measure.summarise(found) for name, found in costs.items()}
+
+    def convert(*options: object, label: str = "") -> Command:
+        return Command(perf_fdo(workload, "convert", "-i", recording, *options, label=label))
+
+    commands = {"reading the file (`cat`)": Command(["cat", recording]), CONVERT: convert(),
+                "`perf-fdo convert -j1`": convert("-j1", label="j1")}
+    if workload.compressed:
+        commands[f"{CONVERT}, DWARF in zlib"] = convert("-x", workload.compressed, label="zlib")
+    if workload.in_pipes:
+        source = workload.recording(pipe_mode=True)
+        commands[CATS[0]] = Command(["cat"], source)
+        commands[CATS[1]] = Command(["cat"], source, wide_pipes=True)
+        commands[FILTER] = Command(perf_fdo(workload, "filter"), source)
+    commands["llvm-profgen"] = Command(
+        [tools.LLVM_PROFGEN, *["--kernel"] * workload.is_kernel, "--binary", workload.binary,
+         "--perfdata", recording, "--output", output(workload, "peer.afdo")])
+    if not workload.is_kernel:
+        commands["perf2bolt"] = Command([tools.PERF2BOLT, workload.binary, "-p", recording,
+                                         "-o", output(workload, "peer.fdata")])
+    return commands
 
 
-def measure_longer(workload: Workload) -> measure.Cost:
-    """The emulator feeds the filter directly, so only the memory figure means anything."""
-    progress(f"{workload.name}: a {LONGER} times longer input")
-    return measure.once(perf_fdo(workload, "filter"), workload.recorder("-", LONGER))
+def measure_all(commands: dict[str, Command], runs: int, *inputs: Path) -> Costs:
+    """Only a peer may fail."""
+    sources = [command.source for command in commands.values() if isinstance(command.source, Path)]
+    measure.once(Command(["cat", *inputs, *sources]))
+    costs = measure.in_turns(commands, runs)
+    for name, cost in costs.items():
+        if isinstance(cost, Failure) and name not in PEERS:
+            sys.exit(f"bench: {name} {cost}")
+    return costs
 
 
 def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|")
 
 
-def print_table(costs: dict[str, measure.Cost], longer: measure.Cost) -> None:
-    peers = costs["llvm-profgen"], costs["perf2bolt"]
+def working_peers(costs: Costs) -> list[str]:
+    return [name for name in PEERS if isinstance(costs.get(name), Cost)]
 
-    def memory(cost: measure.Cost) -> list[str]:
-        return [f"{cost.megabytes:.0f} MB",
-                *(f"{cost.megabytes / peer.megabytes:.1%}" for peer in peers)]
 
-    print_row("Command", "Time", "Speed vs llvm-profgen", "vs perf2bolt",
-              "Memory", "of llvm-profgen's", "of perf2bolt's")
-    print_row("---", *["---:"] * 6)
+def print_table(costs: Costs) -> None:
+    peers = working_peers(costs)
+    print_row("Command", "Runs", "Time", *(f"Against {name}" for name in peers), "Memory")
+    print_row("---", *["---:"] * (len(peers) + 3))
     for name, cost in costs.items():
-        speeds = (f"{peer.seconds / cost.seconds:.1f}x" for peer in peers)
-        print_row(name, f"{cost.seconds:.3f} s", *speeds, *memory(cost))
-    print_row(f"`perf-fdo filter`, {LONGER} times the samples", "", "", "", *memory(longer))
-
-
-def as_text(extbinary: Path) -> Path:
-    text = extbinary.with_suffix(".txt")
-    tools.run(tools.LLVM_PROFDATA, "merge", "--sample", "--text", extbinary, "-o", text)
-    return text
-
-
-def print_agreement(workload: Workload) -> None:
-    llvm = [as_text(output(workload, f"{maker}.afdo")) for maker in ("convert", "peer")]
-    bolt = [output(workload, f"{maker}.fdata") for maker in ("convert", "peer")]
-    for peer, paths in ("llvm-profgen", llvm), ("perf2bolt", bolt):
-        print(f"- Agreement with {peer}: {profiles.summary(*map(profiles.load, paths))}")
-
-
-def benchmark(workload: Workload, runs: int) -> None:
-    costs = measure_all(workload, runs)
-    longer = measure_longer(workload)
-    print(f"\n### {workload.description}\n")
-    print(f"{SAMPLES:,} emulated samples of depth {DEPTH}, "
-          f"{workload.recording().stat().st_size / 1e6:.0f} MB; "
-          f"the binary has {workload.binary.stat().st_size / 1e6:.0f} MB.\n")
-    print_table(costs, longer)
+        if isinstance(cost, Cost):
+            speeds = (f"{costs[peer].seconds / cost.seconds:.1f}x" for peer in peers)
+            print_row(name, str(cost.runs), f"{cost.seconds:.3f} s", *speeds,
+                      f"{cost.megabytes:.0f} MB")
     print()
-    print_agreement(workload)
-    sys.stdout.flush()
+    for name, cost in costs.items():
+        if isinstance(cost, Failure):
+            print(f"- {name} {cost}")
+
+
+def load(profile: Path) -> dict:
+    if profile.suffix == ".fdata":
+        return profiles.load(profile)
+    text = profile.with_suffix(".txt")
+    tools.run(tools.LLVM_PROFDATA, "merge", "--sample", "--text", profile, "-o", text)
+    return profiles.load(text)
+
+
+def print_agreement(workload: Workload, peer: str) -> None:
+    ours, theirs = (load(output(workload, f"{maker}.{PEERS[peer]}"))
+                    for maker in ("convert", "peer"))
+    print(f"- Agreement with {peer}: {profiles.summary(ours, theirs)}")
+    shares = {name: (ours[name] & table).total() / table.total()
+              for name, table in theirs.items() if table.total()}
+    if min(profiles.overlaps(ours, theirs).values()) < 0.999:
+        print("- Of its counts, ours contain:",
+              ", ".join(f"{name} {share:.3%}" for name, share in shares.items()))
+
+
+def check_threads(workload: Workload) -> None:
+    for suffix in ["afdo"] if workload.is_kernel else PEERS.values():
+        one, many = (output(workload, f"{label}.{suffix}") for label in ("j1", "convert"))
+        if one.read_bytes() != many.read_bytes():
+            sys.exit(f"bench: {one} and {many} differ")
+    print("- With `-j1`, the profiles are the same bytes.")
+
+
+def judge(workload: Workload, costs: Costs) -> list[Verdict]:
+    verdicts = []
+    if workload.target:
+        (speed, megabytes), ours = workload.target, costs[CONVERT]
+        if "llvm-profgen" in working_peers(costs):
+            ratio = costs["llvm-profgen"].seconds / ours.seconds
+            verdicts.append((f"{workload.name}: speed against llvm-profgen", f"{speed}x",
+                             f"{ratio:.1f}x", ratio >= speed))
+        verdicts.append((f"{workload.name}: memory", f"{megabytes} MB",
+                         f"{ours.megabytes:.0f} MB", ours.megabytes <= megabytes))
+    if workload.in_pipes:
+        plain, wide = (costs[name].seconds / costs[FILTER].seconds for name in CATS)
+        verdicts.append((f"{workload.name}: `filter`'s throughput against `cat`'s", "0.5",
+                         f"{plain:.2f}", plain >= 0.5))
+        if wide < plain:
+            verdicts.append((f"{workload.name}: the same, if `cat` has pipes of 1 MiB too", "0.5",
+                             f"{wide:.2f}", wide >= 0.5))
+    return verdicts
+
+
+def benchmark(name: str, runs: int) -> list[Verdict]:
+    workload = WORKLOADS[name]()
+    commands = commands_for(workload)
+    progress(f"measuring {name}")
+    costs = measure_all(commands, runs, workload.recording(), workload.binary)
+    print(f"\n### {workload.description}\n")
+    print(f"{workload.samples:,} emulated samples of depth {workload.depth}, "
+          f"{workload.recording().stat().st_size / 1e6:.0f} MB; "
+          f"the binary has {workload.binary.stat().st_size / 1e6:.0f} MB. perf-fdo writes "
+          f"{'an LLVM profile' if workload.is_kernel else 'an LLVM and a BOLT profile'}.\n")
+    print_table(costs)
+    for peer in working_peers(costs):
+        print_agreement(workload, peer)
+    check_threads(workload)
+    return judge(workload, costs)
+
+
+def lengthened(workload: Workload, times: int) -> Path:
+    source, path = workload.recording(pipe_mode=True), output(workload, f"x{times}.data")
+    if not path.exists() or path.stat().st_mtime < source.stat().st_mtime:
+        progress(f"writing {path}")
+        measure.once(Command([tools.PERF_FDO, "filter", "--no-repair", "-o", path],
+                             streams.repeated(source, times)))
+    return path
+
+
+def growth(workload: Workload, runs: int) -> list[Verdict]:
+    paths = {f"{CONVERT}, {workload.samples * times:,} samples": lengthened(workload, times)
+             for times in (1, LONGER)}
+    costs = measure_all({name: Command(perf_fdo(workload, "convert", "-i", path, label="longer"))
+                         for name, path in paths.items()}, runs, *paths.values())
+    print(f"\n### The same samples of {workload.name}, {LONGER} times\n")
+    print_table(costs)
+    short, long = costs.values()
+    time, memory = long.seconds / short.seconds, long.megabytes / short.megabytes
+    # Threads move the peak by a few pages from run to run.
+    return [(f"{LONGER} times the samples: time", "11x", f"{time:.1f}x", time <= 11),
+            (f"{LONGER} times the samples: memory", "1.0x", f"{memory:.2f}x", memory < 1.05)]
+
+
+def within_limit(what: str, words: list[object], source: object) -> Verdict:
+    progress(what)
+    try:
+        cost = measure.once(Command([*LIMITED, *words], source))
+        figure = f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB resident"
+    except Failure as failure:
+        cost, figure = None, str(failure)
+    return what, "in 256 MB of address space", figure, cost is not None
+
+
+def scale(_: str, runs: int) -> list[Verdict]:
+    workload, program = WORKLOADS["python"](), tiny.build()
+    source = workload.recording(pipe_mode=True)
+    times = PIPED_BYTES // source.stat().st_size + 1
+    return [*growth(workload, runs),
+            within_limit(f"{PIPED_BYTES / 1e9:.0f} GB of {workload.name} through `filter`",
+                         perf_fdo(workload, "filter", label="longer"),
+                         streams.repeated(source, times)),
+            within_limit(f"{PROCESSES:,} synthetic processes through `filter`",
+                         [tools.PERF_FDO, "filter", "-x", program.path, "--llvm", "llvm",
+                          "--bolt", "bolt"], [streams.short_lived(program, PROCESSES)])]
+
+
+PARTS = {**dict.fromkeys(WORKLOADS, benchmark), "scale": scale}
 
 
 def find(pattern: str, text: str) -> str:
@@ -121,26 +234,45 @@ def print_machine(runs: int) -> None:
     print(f"{cpu}, {len(os.sched_getaffinity(0))} CPUs, {memory / 2**30:.0f} GiB, "
           f"load {os.getloadavg()[0]:.1f} at the start; "
           f"{platform.freedesktop_os_release()['PRETTY_NAME']}, LLVM {llvm}, perf {perf}.")
-    print(f"Wall time from the page cache: the median of {runs} runs, taken in turns.")
-    print("Memory is the maximum resident size.", flush=True)
+    print(f"Wall time from the page cache: the median of {runs} runs, taken in turns. A slow "
+          f"command runs fewer times,\nas it gets no more turns after {measure.BUDGET} s in all. "
+          "Memory is the maximum resident size.")
+
+
+def print_verdicts(verdicts: list[Verdict]) -> None:
+    print("\n### Targets\n")
+    print_row("", "Target", "Measured", "")
+    print_row("---", "---:", "---:", "---")
+    for *cells, met in verdicts:
+        print_row(*cells, "met" if met else "MISSED")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=WORKLOADS, help="measure this workload alone")
-    parser.add_argument("--runs", type=int, default=5, help="of each command (default 5)")
+    parser.add_argument("--only", choices=PARTS, nargs="+", help="measure these alone")
+    parser.add_argument("--runs", type=int, default=9, help="of each command (default 9)")
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     if not tools.PERF_FDO.exists():
         sys.exit(f"bench: {tools.PERF_FDO} is missing: run 'make'")
-    need(Path(measure.GNU_TIME), "time")
-    need(tools.LLVM_PROFGEN, "llvm-22")
-    need(tools.PERF2BOLT, "bolt-22")
+    try:
+        need(measure.GNU_TIME, "time")
+        need(tools.LLVM_PROFGEN, "llvm-22")
+        need(tools.PERF2BOLT, "bolt-22")
+    except Unavailable as reason:
+        sys.exit(f"bench: {reason}")
+    sys.stdout.reconfigure(line_buffering=True)
     FOLDER.mkdir(parents=True, exist_ok=True)
     print_machine(args.runs)
-    for name in [args.only] if args.only else WORKLOADS:
-        benchmark(WORKLOADS[name](), args.runs)
+    verdicts = []
+    for name in args.only or PARTS:
+        try:
+            verdicts += PARTS[name](name, args.runs)
+        except Unavailable as reason:
+            print(f"\n### {name}\n\nSkipped: {reason}")
+    if verdicts:
+        print_verdicts(verdicts)
 
 
 if __name__ == "__main__":
