@@ -24,6 +24,18 @@ void *arena__alloc(struct arena *arena, size_t size)
 	return &arena->chunk->words[arena->left / sizeof(u64)];
 }
 
+void arena__absorb(struct arena *arena, struct arena *other)
+{
+	struct arena_chunk **oldest = &arena->chunk;
+
+	if (!arena->chunk)
+		arena->left = other->left;
+	while (*oldest)
+		oldest = &(*oldest)->previous;
+	*oldest = other->chunk;
+	*other = (struct arena){};
+}
+
 void arena__exit(struct arena *arena)
 {
 	while (arena->chunk) {

@@ -12,6 +12,9 @@ struct arena {
 
 /* Zeroed memory, aligned for a u64; or NULL. */
 void *arena__alloc(struct arena *arena, size_t size);
+
+/* Takes over all that was allocated from @other, and leaves that empty. */
+void arena__absorb(struct arena *arena, struct arena *other);
 void arena__exit(struct arena *arena);
 
 #endif

@@ -9,9 +9,8 @@ struct table_entry {
 	u64 hash;
 };
 
-static int table__grow(struct table *table)
+static int table__resize(struct table *table, size_t size)
 {
-	size_t size = table->size ? 2 * table->size : MIN_SIZE;
 	struct table_entry *entries = calloc(size, sizeof(*entries));
 
 	if (!entries)
@@ -31,10 +30,19 @@ static int table__grow(struct table *table)
 	return 0;
 }
 
+int table__reserve(struct table *table, size_t more)
+{
+	size_t size = table->size ?: MIN_SIZE;
+
+	while (4 * (table->nr + more) > 3 * size)
+		size *= 2;
+	return size == table->size ? 0 : table__resize(table, size);
+}
+
 void **table__slot(struct table *table, u64 hash, const void *key,
 		   bool (*equals)(const void *item, const void *key))
 {
-	if (4 * table->nr >= 3 * table->size && table__grow(table))
+	if (4 * table->nr >= 3 * table->size && table__reserve(table, 1))
 		return NULL;
 
 	for (u64 i = hash;; i++) {

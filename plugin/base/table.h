@@ -19,6 +19,9 @@ struct table {
  */
 void **table__slot(struct table *table, u64 hash, const void *key,
 		   bool (*equals)(const void *item, const void *key));
+
+/* Makes room for @more items at once. Returns 0 or -ENOMEM. */
+int table__reserve(struct table *table, size_t more);
 void table__exit(struct table *table);
 
 static inline u64 hash_word(u64 hash, u64 word)

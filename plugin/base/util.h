@@ -44,6 +44,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian ho
 #define max(a, b) ((a) > (b) ? (a) : (b))
 #define cmp(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Unless the target is known to have an instruction for it, the builtin is a call. */
+static inline unsigned int hweight64(u64 word)
+{
+	word -= word >> 1 & 0x5555555555555555;
+	word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+	return ((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
 static inline bool starts_with(const char *str, const char *prefix)
 {
 	return strncmp(str, prefix, strlen(prefix)) == 0;

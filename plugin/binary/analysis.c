@@ -19,5 +19,5 @@ void analysis__reset(struct analysis *analysis)
 {
 	code__delete(analysis->code);
 	debuginfo__delete(analysis->debuginfo);
-	*analysis = (struct analysis){ analysis->image };
+	*analysis = (struct analysis){ analysis->image, analysis->nr_threads };
 }

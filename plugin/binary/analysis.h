@@ -8,6 +8,7 @@
 
 struct analysis {
 	const struct image *image; /* must have passed image__check_code() */
+	unsigned int nr_threads; /* that work on it may use; 0 counts as 1 */
 	struct code *code;
 	struct debuginfo *debuginfo;
 };
@@ -16,7 +17,7 @@ struct analysis {
 int analysis__need_code(struct analysis *analysis);
 int analysis__need_debuginfo(struct analysis *analysis);
 
-/* Forgets all but the image. */
+/* Forgets all that has been learnt. */
 void analysis__reset(struct analysis *analysis);
 
 #endif

@@ -27,9 +27,18 @@ struct insn {
 	bool may_fuse; /* with a conditional jump after it, into one operation */
 };
 
+#define INSN_MEMO_BITS 13
+
+/* What a decoder has learnt from earlier instructions. It starts zeroed; threads may share it. */
+struct insn_memo {
+	_Atomic u64 entries[BIT(INSN_MEMO_BITS)];
+};
+
 struct arch {
 	/* Decodes the start of @bytes, which are not empty. The caller sets ->offset. */
 	void (*decode)(struct insn *insn, struct cursor bytes, u64 address);
+	/* The same, but faster for many. May be NULL. */
+	void (*recall)(struct insn_memo *memo, struct insn *insn, struct cursor bytes, u64 address);
 	u32 relative_reloc, ifunc_reloc;
 	u32 plt_header_size; /* 0 if it is that of a stub */
 	bool has_mapping_symbols; /* $x and $d, which start code and data */

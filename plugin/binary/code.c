@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "binary/code.h"
 #include "binary/kernel/forms.h"
+#include "binary/plt.h"
+
+#define BLOCKS_PER_ROUTINE 16
 
 /* A symbol inside a function is a label or a second entry, not a routine of its own. */
 static bool starts_routine(const struct symbol *symbol, const struct routine *last)
@@ -18,35 +20,67 @@ static int code__split_section(struct code *code, const struct section *section)
 
 	while (i && symbols->list.at[i - 1].address == section->address)
 		i--;
-	if (vec__push(&code->routines, .start = section->address, .end = end))
+	if (vec__push(&code->routines, .start = section->address, .end = end, .is_in_plt = section__is_plt(section)))
 		return -ENOMEM;
 
 	for (; i < symbols->list.nr && symbols->list.at[i].address < end; i++) {
 		const struct symbol *symbol = &symbols->list.at[i];
 		struct routine *last = vec__last(&code->routines);
 
-		if (!starts_routine(symbol, last))
+		if (!starts_routine(symbol, last)) {
+			last->has_inner_symbols |= symbol->address != last->start;
 			continue;
+		}
 		if (symbol->address == last->start) {
 			last->symbol = symbol;
 			continue;
 		}
 		last->end = symbol->address;
 		if (vec__push(&code->routines, .start = symbol->address, .end = end,
-			      .symbol = symbol))
+			      .symbol = symbol, .is_in_plt = last->is_in_plt))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
+static int code__make_directory(struct code *code)
+{
+	struct routine_directory *directory = &code->directory;
+	size_t nr_blocks;
+	u32 routine = 0;
+
+	if (!code->routines.nr)
+		return 0;
+	directory->start = code->routines.at->start;
+	directory->size = vec__last(&code->routines)->end - directory->start;
+	while (directory->size >> directory->shift > BLOCKS_PER_ROUTINE * code->routines.nr)
+		directory->shift++;
+
+	nr_blocks = (directory->size >> directory->shift) + 1;
+	directory->first = calloc(nr_blocks + 1, sizeof(*directory->first));
+	if (!directory->first)
+		return -ENOMEM;
+	for (u64 block = 0; block < nr_blocks; block++) {
+		while (routine + 1 < code->routines.nr &&
+		       code->routines.at[routine + 1].start - directory->start <=
+			       block << directory->shift)
+			routine++;
+		directory->first[block] = routine;
+	}
+	directory->first[nr_blocks] = code->routines.nr - 1;
+	return 0;
+}
+
 struct code *code__new(const struct image *image)
 {
-	struct code *code = malloc(sizeof(*code));
+	struct code *code = calloc(1, sizeof(*code));
 	int err;
 
 	if (!code)
 		return NULL;
-	*code = (struct code){ .image = image, .arch = arch__of(&image->ehdr) };
+	code->image = image;
+	code->arch = arch__of(&image->ehdr);
+	code->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	err = symbols__load(&code->symbols, image);
 
 	vec_for_each(section, &image->sections) {
@@ -56,7 +90,7 @@ struct code *code__new(const struct image *image)
 		if (!err && section->is_code && !overlaps)
 			err = code__split_section(code, section);
 	}
-	if (!err)
+	if (!err && !code__make_directory(code))
 		return code;
 	code__delete(code);
 	return NULL;
@@ -71,37 +105,58 @@ void code__delete(struct code *code)
 		free(routine->index);
 	}
 	vec__free(&code->routines);
+	free(code->directory.first);
 	symbols__exit(&code->symbols);
 	free(code);
 }
 
-static int routine__index(struct routine *routine, const struct insn *insns, size_t nr)
+static struct insn_index *index_insns(const struct insn *insns, size_t nr, u64 size)
 {
-	routine->index = calloc((routine->end - routine->start) / 64 + 1, sizeof(*routine->index));
-	if (!routine->index)
-		return -ENOMEM;
-	while (nr--) {
-		struct insn_index *index = &routine->index[insns[nr].offset / 64];
+	struct insn_index *all = calloc(size / 64 + 1, sizeof(*all));
+
+	while (all && nr--) {
+		struct insn_index *index = &all[insns[nr].offset / 64];
 
 		index->starts |= BIT(insns[nr].offset % 64);
 		index->nr_before = nr;
 	}
-	return 0;
+	return all;
 }
 
-static int code__decode(struct code *code, struct routine *routine)
+/* Another thread may have been quicker. */
+static void code__publish(struct code *code, struct routine *routine, struct insn *insns, size_t nr,
+			  struct insn_index *index)
+{
+	pthread_mutex_lock(&code->lock);
+	if (routine->is_decoded) {
+		free(insns);
+		free(index);
+	} else {
+		routine->insns = insns;
+		routine->nr_insns = nr;
+		routine->index = index;
+		routine->is_decoded = true;
+	}
+	pthread_mutex_unlock(&code->lock);
+}
+
+bool code__decode(struct code *code, struct routine *routine)
 {
 	struct cursor rest = image__bytes_at(code->image, routine->start);
 	struct cursor bytes = cursor__slice(&rest, routine->end - routine->start);
 	vec(struct insn) insns = {};
+	struct insn_index *index;
 	u32 offset = 0;
 
-	if (!bytes.left)
-		return 0;
-	while (bytes.left && !vec__reserve(&insns, 1 + bytes.left / 8)) {
+	if (!bytes.left || code->error)
+		return false;
+	while (bytes.left && !vec__reserve(&insns, 1 + bytes.left / 4)) {
 		struct insn *insn = &insns.at[insns.nr++];
 
-		code->arch->decode(insn, bytes, routine->start + offset);
+		if (code->arch->recall)
+			code->arch->recall(&code->memo, insn, bytes, routine->start + offset);
+		else
+			code->arch->decode(insn, bytes, routine->start + offset);
 		if (symbols__mark_as_data(&code->symbols, routine->start + offset))
 			*insn = (struct insn){ .kind = INSN_INVALID, .size = insn->size };
 		insn->offset = offset;
@@ -111,63 +166,25 @@ static int code__decode(struct code *code, struct routine *routine)
 		offset += insn->size;
 		cursor__take(&bytes, insn->size);
 	}
-	if (bytes.left || routine__index(routine, insns.at, insns.nr)) {
-		vec__free(&insns);
-		return -ENOMEM;
-	}
 	vec__trim(&insns);
-	routine->insns = insns.at;
-	routine->nr_insns = insns.nr;
-	return 0;
+	index = bytes.left ? NULL : index_insns(insns.at, insns.nr, routine->end - routine->start);
+	if (!index) {
+		vec__free(&insns);
+		code->error = -ENOMEM;
+		return false;
+	}
+	code__publish(code, routine, insns.at, insns.nr, index);
+	return true;
 }
 
-struct routine *code__find_routine(struct code *code, u64 address)
+const struct symbol *code__symbol_at(const struct code *code, u64 address)
 {
-	struct routine **recent = &code->recent[address / 128 % ARRAY_SIZE(code->recent)], *routine;
+	const struct routine *routine = code__find_routine(code, address);
 
-	if (*recent && routine__holds(*recent, address))
-		return *recent;
-	if (!code->routines.nr || address >= vec__last(&code->routines)->end)
+	if (routine && address != routine->start && !routine->has_inner_symbols)
 		return NULL;
-	routine = vec__floor(&code->routines, start, address);
-	if (!routine || !routine__holds(routine, address))
-		return NULL;
-	*recent = routine;
-	return routine;
-}
-
-struct routine *code__routine_at(struct code *code, u64 address)
-{
-	struct routine *routine = code__find_routine(code, address);
-
-	if (routine && !routine->insns && !code->error)
-		code->error = code__decode(code, routine);
-	return routine && routine->insns ? routine : NULL;
-}
-
-const struct insn *routine__insn_at(const struct routine *routine, u64 address)
-{
-	u64 offset = address - routine->start, bit = BIT(offset % 64);
-	const struct insn_index *index;
-
-	if (!routine__holds(routine, address))
-		return NULL;
-	index = &routine->index[offset / 64];
-	if (!(index->starts & bit))
-		return NULL;
-	return &routine->insns[index->nr_before + __builtin_popcountll(index->starts & (bit - 1))];
-}
-
-bool code__locate(struct code *code, u64 address, struct place *place)
-{
-	place->routine = code__routine_at(code, address);
-	place->insn = place->routine ? routine__insn_at(place->routine, address) : NULL;
-	return place->insn;
-}
-
-bool code__step(struct code *code, struct place *place)
-{
-	if (++place->insn < place->routine->insns + place->routine->nr_insns)
-		return true;
-	return code__locate(code, place->routine->end, place);
+	if (routine && address == routine->start && routine->symbol &&
+	    (routine->symbol == code->symbols.list.at || routine->symbol[-1].address != address))
+		return routine->symbol;
+	return symbols__at(&code->symbols, address);
 }

@@ -70,7 +70,7 @@ static int image__list_sections(struct image *image)
 		    shdr.sh_size > UINT64_MAX - shdr.sh_addr)
 			continue;
 		if (vec__push(&image->sections, .address = shdr.sh_addr, .size = shdr.sh_size,
-			      .name = section_name(image, &shdr), .scn = scn,
+			      .name = section_name(image, &shdr), .scn = scn, .bytes = elf_section_bytes(scn),
 			      .is_code = shdr.sh_flags & SHF_EXECINSTR))
 			return -ENOMEM;
 	}
@@ -296,7 +296,7 @@ int image__check_code(const struct image *image)
 				  "%s is not x86-64 or AArch64 code, and no other is supported",
 				  image->path);
 	vec_for_each(section, &image->sections) {
-		if (section->is_code && elf_section_bytes(section->scn).left)
+		if (section->is_code && section->bytes.left)
 			return 0;
 	}
 	return diag__fail(image->diag, EUNUSABLE,
@@ -369,7 +369,7 @@ struct cursor image__bytes_at(const struct image *image, u64 address)
 	struct cursor bytes = {};
 
 	if (section) {
-		bytes = elf_section_bytes(section->scn);
+		bytes = section->bytes;
 		cursor__take(&bytes, address - section->address);
 	}
 	return bytes;

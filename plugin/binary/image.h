@@ -21,6 +21,7 @@ struct section {
 	u64 address, size;
 	const char *name;
 	Elf_Scn *scn;
+	struct cursor bytes; /* taken at once, as libelf is not for threads */
 	bool is_code;
 };
 

@@ -120,7 +120,7 @@ static int labels__add_stubs(struct labels *labels, struct code *code)
 static int labels__load_symbols(struct labels *labels, const struct image *image)
 {
 	struct symbols symbols = {};
-	int err = symbols__load(&symbols, image) ?: labels__add_symbols(labels, &symbols, image);
+	int err = symbols__list(&symbols, image) ?: labels__add_symbols(labels, &symbols, image);
 
 	symbols__exit(&symbols);
 	return err;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/sort.h"
 #include "base/table.h"
 #include "binary/arch.h"
 #include "binary/symbols.h"
@@ -44,7 +45,7 @@ static int symbol__join_kin(struct symbol *symbol, struct table *last_kin)
 static int symbols__link_kin(struct symbols *symbols)
 {
 	struct table last_kin = {};
-	int err = 0;
+	int err = table__reserve(&last_kin, symbols->list.nr);
 
 	vec_for_each(symbol, &symbols->list)
 		err = err ?: symbol__join_kin(symbol, &last_kin);
@@ -106,7 +107,7 @@ static void symbols__settle_data(struct symbols *symbols)
 	symbols->data_edges.nr = kept;
 }
 
-int symbols__load(struct symbols *symbols, const struct image *image)
+int symbols__list(struct symbols *symbols, const struct image *image)
 {
 	const struct image *source = image->symbol_file ?: image;
 	Elf_Scn *scn = image__find_section_by_type(source, SHT_SYMTAB) ?:
@@ -138,8 +139,13 @@ int symbols__load(struct symbols *symbols, const struct image *image)
 			return -ENOMEM;
 	}
 	symbols__settle_data(symbols);
-	vec__sort(&symbols->list, symbol__cmp);
-	return symbols__link_kin(symbols);
+	vec__sort_by(&symbols->list, address, symbol__cmp);
+	return 0;
+}
+
+int symbols__load(struct symbols *symbols, const struct image *image)
+{
+	return symbols__list(symbols, image) ?: symbols__link_kin(symbols);
 }
 
 void symbols__exit(struct symbols *symbols)
@@ -176,7 +182,8 @@ const struct symbol *symbols__find(const struct symbols *symbols, const char *na
 
 size_t symbol__parent_len(const struct symbol *symbol)
 {
-	const char *suffix = strstr(symbol->name, ".cold") ?: strstr(symbol->name, ".__part.");
+	const char *dot = strchrnul(symbol->name, '.');
+	const char *suffix = *dot ? strstr(dot, ".cold") ?: strstr(dot, ".__part.") : dot;
 
 	return suffix ? (size_t)(suffix - symbol->name) : strlen(symbol->name);
 }

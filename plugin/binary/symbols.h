@@ -32,6 +32,9 @@ struct symbols {
 };
 
 int symbols__load(struct symbols *symbols, const struct image *image);
+
+/* The same, but no kin are linked. */
+int symbols__list(struct symbols *symbols, const struct image *image);
 void symbols__exit(struct symbols *symbols);
 
 /* The first symbol at exactly @address, and the next one at the same place; or NULL. */

@@ -140,16 +140,35 @@ static bool judge__patched_range(const struct judge *judge, u64 start, u64 end, 
 	return false;
 }
 
-bool judge__range(const struct judge *judge, u64 start, u64 end, enum range_end how)
+static bool judge__decoded_range(const struct judge *judge, u64 start, u64 end, enum range_end how)
+{
+	struct place place;
+
+	if (start > end || !code__locate(judge->code, start, &place))
+		return false;
+	while (place__address(&place) < end) {
+		if (!insn__falls_through(place.insn) || place__address(&place) + place.insn->size > end ||
+		    !code__step(judge->code, &place))
+			return false;
+	}
+	return insn__can_end(place.insn, how);
+}
+
+static bool judge__raw_range(const struct judge *judge, u64 start, u64 end, enum range_end how)
 {
 	struct insn insn;
 
 	for (u64 at = start; at <= end && judge__fetch(judge, at, &insn); at += insn.size) {
-		if (at == end && insn__can_end(&insn, how))
-			return true;
-		if (!insn__falls_through(&insn))
-			break;
+		if (at == end || !insn__falls_through(&insn))
+			return at == end && insn__can_end(&insn, how);
 	}
+	return false;
+}
+
+bool judge__range(const struct judge *judge, u64 start, u64 end, enum range_end how)
+{
+	if ((judge->code ? judge__decoded_range : judge__raw_range)(judge, start, end, how))
+		return true;
 	return judge->image->sites && judge__patched_range(judge, start, end, how);
 }
 

@@ -26,17 +26,19 @@ static int checked__cover(struct checked *checked, const struct checked_trace *t
 	if (!code__locate(checked->code, trace->to, &place))
 		return 0;
 	count = checked__count_at(checked, &place);
+	if (!count || trace->end == OUTSIDE)
+		return count ? 0 : -ENOMEM;
 
-	while (count && trace->end != OUTSIDE) {
-		if (place__address(&place) != trace->to || !trace->is_not_taken)
-			count->executed += trace->count;
-		if (place__address(&place) != trace->to)
-			count->fallen_into += trace->count;
-		if (place__address(&place) == trace->end || !code__step(checked->code, &place))
-			break;
-		count = checked__count_at(checked, &place);
+	if (!trace->is_not_taken)
+		count->executed += trace->count;
+	while (place__address(&place) != trace->end && code__step(checked->code, &place)) {
+		count = place.insn->offset ? count + 1 : checked__count_at(checked, &place);
+		if (!count)
+			return -ENOMEM;
+		count->executed += trace->count;
+		count->fallen_into += trace->count;
 	}
-	return count ? 0 : -ENOMEM;
+	return 0;
 }
 
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/sort.h"
 #include "binary/kernel/forms.h"
 #include "counts/doubles.h"
 #include "filter/spe.h"
@@ -63,7 +64,7 @@ static int sieve__gather(struct sieve *sieve, const struct counts *counts, u32 b
 			return -ENOMEM;
 		sieve->total += trace->count;
 	}
-	vec__sort(sieve->traces, checked_trace__cmp);
+	vec__sort_by(sieve->traces, from, checked_trace__cmp);
 	return 0;
 }
 
@@ -106,7 +107,7 @@ static int sieve__list_landings(struct sieve *sieve)
 		if (trace->has_branch && vec__push(&sieve->landings, trace->to))
 			return -ENOMEM;
 	}
-	vec__sort(&sieve->landings, point__cmp);
+	vec__sort_by(&sieve->landings, address, point__cmp);
 	return 0;
 }
 
@@ -204,7 +205,7 @@ static void sieve__tidy(struct sieve *sieve)
 	size_t kept = 0;
 
 	if (sieve->needs_sorting)
-		vec__sort(traces, checked_trace__cmp);
+		vec__sort_by(traces, from, checked_trace__cmp);
 	drop_doubles(traces, sieve->diag);
 	vec_for_each(trace, traces) {
 		trace->marks = 0;

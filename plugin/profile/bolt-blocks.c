@@ -150,7 +150,8 @@ static int mark_routine(struct bolt_blocks *blocks, const struct routine *routin
 	struct code *code = blocks->checked->code;
 
 	mark_after_conditions(routine, starts);
-	mark_inner_symbols(blocks, routine);
+	if (routine->has_inner_symbols)
+		mark_inner_symbols(blocks, routine);
 
 	/* A function and its cold part jump into each other, whether or not both ran. */
 	for (const struct symbol *kin = routine->symbol->first_kin; kin; kin = kin->next_kin) {
@@ -193,11 +194,10 @@ static bool has_blocks(const struct routine *routine, bool has_relocs)
 }
 
 int bolt_blocks__init(struct bolt_blocks *blocks, struct checked *checked,
-		      const struct relocs *relocs)
+		      const struct relocs *relocs, bool has_relocs)
 {
 	const struct routine *routines = checked->code->routines.at;
 	size_t nr = checked->code->routines.nr;
-	bool has_relocs = image__find_section(checked->code->image, ".rela.text");
 
 	*blocks = (struct bolt_blocks){ checked, calloc(nr + 1, sizeof(bool *)) };
 	if (!blocks->by_routine)

@@ -14,9 +14,9 @@ struct bolt_blocks {
 	bool **by_routine; /* for each routine that ran, which of its instructions start a block */
 };
 
-/* bolt_blocks__exit() is due even after a failure. */
+/* @has_relocs is for those of the code. bolt_blocks__exit() is due even after a failure. */
 int bolt_blocks__init(struct bolt_blocks *blocks, struct checked *checked,
-		      const struct relocs *relocs);
+		      const struct relocs *relocs, bool has_relocs);
 void bolt_blocks__exit(struct bolt_blocks *blocks);
 
 static inline const bool *bolt_blocks__starts(const struct bolt_blocks *blocks,

@@ -6,7 +6,7 @@
 /* Assembly often gives no size, so such a symbol reaches to the next. */
 static int list_functions(struct symbols *symbols, const struct image *image)
 {
-	int err = symbols__load(symbols, image);
+	int err = symbols__list(symbols, image);
 	size_t kept = 0;
 	u64 end = 0;
 
@@ -20,10 +20,15 @@ static int list_functions(struct symbols *symbols, const struct image *image)
 	return err;
 }
 
-static bool is_in_function(const struct symbols *functions, const struct image *image, u64 address)
+/* *@last is the function before an earlier @address, or NULL. Most are close together. */
+static bool is_in_function(const struct symbols *functions, const struct symbol **last,
+			   const struct image *image, u64 address)
 {
-	const struct symbol *symbol = vec__floor(&functions->list, address, address);
+	const struct symbol *symbol = *last;
 
+	if (!symbol || address < symbol->address ||
+	    (symbol != vec__last(&functions->list) && address >= symbol[1].address))
+		symbol = *last = vec__floor(&functions->list, address, address);
 	if (!symbol)
 		return false;
 	if (symbol->size)
@@ -39,11 +44,12 @@ static int check_symbols(const struct image *image)
 		NULL;
 	struct symbols functions = {};
 	int err = data ? list_functions(&functions, image) : 0;
+	const struct symbol *last = NULL;
 	GElf_Rela rela;
 
 	for (int i = 0; data && !err && gelf_getrela(data, i, &rela); i++) {
-		if (GELF_R_TYPE(rela.r_info) && image__is_code(image, rela.r_offset) &&
-		    !is_in_function(&functions, image, rela.r_offset)) {
+		if (GELF_R_TYPE(rela.r_info) && !is_in_function(&functions, &last, image, rela.r_offset) &&
+		    image__is_code(image, rela.r_offset)) {
 			diag__list(image->diag, FINDING_HALF_STRIPPED, "%s", image->path);
 			break;
 		}

@@ -32,11 +32,13 @@ void bolt_input__exit(struct bolt_input *input)
 {
 	bat__exit(&input->bat);
 	vec__free(&input->files);
+	for (size_t i = 0; i < ARRAY_SIZE(input->last_spelt); i++)
+		vec__free(&input->last_spelt[i].text);
 }
 
 const struct bat_part *bolt_input__part_of(const struct bolt_input *input, u64 address)
 {
-	const struct routine *routine = code__find_routine(input->code, address);
+	const struct routine *routine = input->is_translated ? code__find_routine(input->code, address) : NULL;
 
 	return routine ? bat__part_at(&input->bat, routine->start) : NULL;
 }
@@ -86,18 +88,32 @@ static void bolt_input__rename(const struct bolt_input *input, struct bolt_name 
 	}
 }
 
-void bolt_input__write_site(const struct bolt_input *input, const struct relocs *relocs,
-			    struct bolt_site site, FILE *out)
+static void bolt_input__spell(const struct bolt_input *input, struct bolt_name name,
+			      struct spelling *spelling)
 {
+	spelling->name = name;
+	spelling->text.nr = 0;
+	if (input->is_translated && name.number && !*name.suffix)
+		bolt_input__rename(input, &name);
+	buffer__put_str(&spelling->text, "1 ");
+	bolt_name__put(&name, &spelling->text);
+	buffer__put_char(&spelling->text, ' ');
+}
+
+void bolt_input__put_site(struct bolt_input *input, const struct relocs *relocs,
+			  struct bolt_site site, bool is_source, struct buffer *out)
+{
+	struct spelling *spelling = &input->last_spelt[is_source];
 	struct bolt_name name;
 
 	if (!bolt_name__find(&name, input->code, relocs, site.address)) {
-		fputs("0 [unknown] 0 ", out);
+		buffer__put_str(out, "0 [unknown] 0 ");
 		return;
 	}
-	if (input->is_translated && name.number && !*name.suffix)
-		bolt_input__rename(input, &name);
-	fputs("1 ", out);
-	bolt_name__write(&name, out);
-	fprintf(out, " %" PRIx64 " ", site.offset);
+	if (name.start != spelling->name.start || name.name != spelling->name.name)
+		bolt_input__spell(input, name, spelling);
+	buffer__put(out, spelling->text.at, spelling->text.nr);
+	buffer__put_number(out, site.offset, 16);
+	buffer__put_char(out, ' ');
+	out->error = out->error ?: spelling->text.error;
 }

@@ -16,11 +16,18 @@ struct file_symbol {
 	const char *name;
 };
 
+/* A name as fdata has it. */
+struct spelling {
+	struct bolt_name name;
+	struct buffer text;
+};
+
 struct bolt_input {
 	struct code *code;
 	bool is_translated;
 	struct bat bat;
 	vec(struct file_symbol) files;
+	struct spelling last_spelt[2]; /* of a target and a source; most lines repeat them */
 };
 
 /* A place in the input. */
@@ -44,8 +51,8 @@ const struct bat_part *bolt_input__part_of(const struct bolt_input *input, u64 a
 struct bolt_site bolt_input__site(const struct bolt_input *input, const struct relocs *relocs,
 				  u64 address, bool is_source);
 
-/* Writes the three fields of fdata that name @site, each with a space after it. */
-void bolt_input__write_site(const struct bolt_input *input, const struct relocs *relocs,
-			    struct bolt_site site, FILE *out);
+/* Puts the three fields of fdata that name @site, each with a space after it. */
+void bolt_input__put_site(struct bolt_input *input, const struct relocs *relocs,
+			  struct bolt_site site, bool is_source, struct buffer *out);
 
 #endif

@@ -45,13 +45,13 @@ static bool routine__names(const struct routine *routine, u64 address)
 bool bolt_name__find(struct bolt_name *name, struct code *code, const struct relocs *relocs,
 		     u64 address)
 {
-	const struct section *section = image__section_at(code->image, address);
 	const struct routine *routine = code__routine_at(code, address);
+	const struct section *plt;
 
-	if (!section || !routine)
+	if (!routine)
 		return false;
-	if (section__is_plt(section))
-		*name = name_of_stub(code, relocs, section, address);
+	if (routine->is_in_plt && (plt = image__section_at(code->image, address)))
+		*name = name_of_stub(code, relocs, plt, address);
 	else if (routine__names(routine, address))
 		*name = name_of(routine->symbol, "", routine->start);
 	else
@@ -59,29 +59,32 @@ bool bolt_name__find(struct bolt_name *name, struct code *code, const struct rel
 	return true;
 }
 
-static void write_escaped(const char *rest, FILE *out)
+static void put_escaped(const char *rest, struct buffer *out)
 {
-	while (*rest) {
+	for (;; rest++) {
 		size_t plain = strcspn(rest, " \\\n");
 
-		fwrite(rest, 1, plain, out);
+		buffer__put(out, rest, plain);
 		rest += plain;
+		if (!*rest)
+			break;
+		buffer__put_char(out, '\\');
 		/* No escape can hide the end of a line. */
-		if (*rest)
-			fprintf(out, "\\%c", *rest == '\n' ? 'n' : *rest);
-		rest += !!*rest;
+		buffer__put(out, *rest == '\n' ? "n" : rest, 1);
 	}
 }
 
-void bolt_name__write(const struct bolt_name *name, FILE *out)
+void bolt_name__put(const struct bolt_name *name, struct buffer *out)
 {
-	fputs(name->prefix, out);
-	write_escaped(name->name, out);
+	buffer__put_str(out, name->prefix);
+	put_escaped(name->name, out);
 	if (name->file && *name->file) {
-		putc('/', out);
-		write_escaped(name->file, out);
+		buffer__put_char(out, '/');
+		put_escaped(name->file, out);
 	}
-	if (name->number)
-		fprintf(out, "/%u", name->number);
-	fputs(name->suffix, out);
+	if (name->number) {
+		buffer__put_char(out, '/');
+		buffer__put_number(out, name->number, 10);
+	}
+	buffer__put_str(out, name->suffix);
 }

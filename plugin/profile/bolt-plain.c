@@ -28,6 +28,7 @@ long bolt__write_plain(struct checked *checked, FILE *out)
 	struct relocs relocs = {};
 	struct bolt_input input = {};
 	int err = relocs__load(&relocs, checked->code) ?: bolt_input__init(&input, checked->code);
+	struct buffer text = {};
 	size_t nr_lines;
 
 	for (size_t i = 0; !err && i < checked->samples.nr; i++) {
@@ -42,12 +43,17 @@ long bolt__write_plain(struct checked *checked, FILE *out)
 	vec__fold(&sites, sampled_site__cmp, sampled_site__merge);
 	nr_lines = err ? 0 : sites.nr;
 
-	if (nr_lines)
-		fprintf(out, "%sno_lbr cycles\n", input.is_translated ? "boltedcollection\n" : "");
+	buffer__put_str(&text, input.is_translated ? "boltedcollection\n" : "");
+	buffer__put_str(&text, "no_lbr cycles\n");
 	for (size_t i = 0; sites.at && i < nr_lines; i++) {
-		bolt_input__write_site(&input, &relocs, sites.at[i].site, out);
-		fprintf(out, "%" PRIu64 "\n", sites.at[i].count);
+		bolt_input__put_site(&input, &relocs, sites.at[i].site, false, &text);
+		buffer__put_number(&text, sites.at[i].count, 10);
+		buffer__put_char(&text, '\n');
 	}
+	err = err ?: text.error;
+	if (nr_lines && !err)
+		fwrite(text.at, 1, text.nr, out);
+	vec__free(&text);
 	vec__free(&sites);
 	bolt_input__exit(&input);
 	relocs__exit(&relocs);

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* BOLT's fdata: a line for each taken branch, and for each block that falls into the next. */
+#include "base/sort.h"
+#include "base/thread.h"
+#include "profile/bolt.h"
 #include "profile/bolt-blocks.h"
 #include "profile/bolt-check.h"
 #include "profile/bolt-input.h"
 #include "profile/bolt-plain.h"
-#include "profile/profile.h"
+
+/* Fewer are done before a thread has started. */
+#define MIN_TRACES_FOR_THREAD 256
 
 struct edge {
 	struct bolt_site from, to;
@@ -14,9 +19,14 @@ struct edge {
 struct fdata {
 	struct checked *checked;
 	struct relocs relocs;
+	bool has_code_relocs;
 	struct bolt_input input;
 	struct bolt_blocks blocks;
 	vec(struct edge) edges;
+
+	struct buffer text; /* empty if there is no edge; it also holds any error */
+	pthread_t thread;
+	bool has_thread;
 };
 
 static bool fdata__is_return(struct fdata *fdata, u64 address)
@@ -35,12 +45,13 @@ static struct edge fdata__edge(struct fdata *fdata, u64 from, u64 to, u64 count)
 
 static int fdata__add_branch(struct fdata *fdata, const struct checked_trace *trace)
 {
-	struct edge edge = fdata__edge(fdata, trace->from, trace->to, trace->count);
+	struct edge edge;
 
-	if (edge.from.address == OUTSIDE && edge.to.address == OUTSIDE)
-		return 0;
 	/* BOLT infers returns from calls. */
 	if (fdata__is_return(fdata, trace->from))
+		return 0;
+	edge = fdata__edge(fdata, trace->from, trace->to, trace->count);
+	if (edge.from.address == OUTSIDE && edge.to.address == OUTSIDE)
 		return 0;
 	return vec__push(&fdata->edges, edge.from, edge.to, edge.count, trace->mispredicts);
 }
@@ -138,14 +149,11 @@ static void edge__merge(void *into, const void *from)
 	sum->mispredicts += other->mispredicts;
 }
 
-static int fdata__build(struct fdata *fdata)
+static int fdata__find_edges(struct fdata *fdata)
 {
 	struct checked *checked = fdata->checked;
-	int err;
+	int err = bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs, fdata->has_code_relocs);
 
-	err = relocs__load(&fdata->relocs, checked->code)      ?:
-		bolt_input__init(&fdata->input, checked->code) ?:
-		bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs);
 	vec_for_each(trace, &checked->traces) {
 		if (!err && trace->has_branch)
 			err = fdata__add_branch(fdata, trace);
@@ -161,39 +169,111 @@ static int fdata__build(struct fdata *fdata)
 	if (err)
 		return err;
 
-	vec__sort(&fdata->edges, edge__cmp);
+	vec__sort_by(&fdata->edges, from.address, edge__cmp);
 	vec__fold(&fdata->edges, edge__cmp, edge__merge);
-	if (fdata->edges.nr)
-		return checked->code->error;
-	return diag__fail(checked->code->image->diag, EUNUSABLE,
-			  "no recorded branch is an edge of a function with a symbol in %s; "
-			  "do not strip it, and record for longer",
-			  checked->code->image->path);
+	return 0;
+}
+
+static void fdata__put_edge(struct fdata *fdata, const struct edge *edge)
+{
+	struct buffer *text = &fdata->text;
+
+	bolt_input__put_site(&fdata->input, &fdata->relocs, edge->from, true, text);
+	bolt_input__put_site(&fdata->input, &fdata->relocs, edge->to, false, text);
+	buffer__put_number(text, edge->mispredicts, 10);
+	buffer__put_char(text, ' ');
+	buffer__put_number(text, edge->count, 10);
+	buffer__put_char(text, '\n');
+}
+
+/* It uses neither libelf nor the diagnostics, so it may run beside other work. */
+static void *fdata__make_text(void *arg)
+{
+	struct fdata *fdata = arg;
+
+	fdata->text.error = fdata__find_edges(fdata);
+	bolt_blocks__exit(&fdata->blocks);
+	if (fdata->edges.nr && fdata->input.is_translated)
+		buffer__put_str(&fdata->text, "boltedcollection\n");
+	for (size_t i = 0; !fdata->text.error && i < fdata->edges.nr; i++)
+		fdata__put_edge(fdata, &fdata->edges.at[i]);
+	vec__free(&fdata->edges);
+	return NULL;
+}
+
+static void fdata__wait(struct fdata *fdata)
+{
+	if (fdata->has_thread)
+		pthread_join(fdata->thread, NULL);
+	fdata->has_thread = false;
+}
+
+void fdata__delete(struct fdata *fdata)
+{
+	if (!fdata)
+		return;
+	fdata__wait(fdata);
+	vec__free(&fdata->text);
+	bolt_input__exit(&fdata->input);
+	relocs__exit(&fdata->relocs);
+	free(fdata);
+}
+
+/* Sets @source->fdata, unless that is there. Its text may take until fdata__wait(). */
+static int fdata__start(struct profile_source *source, bool on_thread)
+{
+	struct code *code = source->checked.code;
+	struct fdata *fdata;
+	int err;
+
+	if (source->fdata)
+		return 0;
+	fdata = calloc(1, sizeof(*fdata));
+	if (!fdata)
+		return -ENOMEM;
+	fdata->checked = &source->checked;
+	fdata->has_code_relocs = image__find_section(code->image, ".rela.text");
+	err = relocs__load(&fdata->relocs, code) ?: bolt_input__init(&fdata->input, code);
+	if (err) {
+		fdata__delete(fdata);
+		return err;
+	}
+	source->fdata = fdata;
+	fdata->has_thread = on_thread && thread__start(&fdata->thread, fdata__make_text, fdata);
+	if (!fdata->has_thread)
+		fdata__make_text(fdata);
+	return 0;
+}
+
+static void bolt_work_ahead(struct profile_source *source)
+{
+	if (!source->checked.samples.nr && source->checked.traces.nr >= MIN_TRACES_FOR_THREAD)
+		fdata__start(source, true);
 }
 
 static long bolt_write(struct profile_source *source, FILE *out)
 {
-	struct fdata fdata = { .checked = &source->checked };
+	const struct code *code = source->checked.code;
+	const struct buffer *text;
 	int err;
 
 	if (source->checked.samples.nr)
 		return bolt__write_plain(&source->checked, out);
 
-	err = fdata__build(&fdata);
-	if (!err && fdata.input.is_translated)
-		fputs("boltedcollection\n", out);
-	for (size_t i = 0; !err && i < fdata.edges.nr; i++) {
-		const struct edge *edge = &fdata.edges.at[i];
-
-		bolt_input__write_site(&fdata.input, &fdata.relocs, edge->from, out);
-		bolt_input__write_site(&fdata.input, &fdata.relocs, edge->to, out);
-		fprintf(out, "%" PRIu64 " %" PRIu64 "\n", edge->mispredicts, edge->count);
-	}
-	vec__free(&fdata.edges);
-	bolt_blocks__exit(&fdata.blocks);
-	bolt_input__exit(&fdata.input);
-	relocs__exit(&fdata.relocs);
-	return err ?: (long)source->checked.nr_routines_hit;
+	err = fdata__start(source, false);
+	if (err)
+		return err;
+	fdata__wait(source->fdata);
+	text = &source->fdata->text;
+	if (text->error || code->error)
+		return -ENOMEM;
+	if (!text->nr)
+		return diag__fail(code->image->diag, EUNUSABLE,
+				  "no recorded branch is an edge of a function with a symbol in %s; "
+				  "do not strip it, and record for longer",
+				  code->image->path);
+	fwrite(text->at, 1, text->nr, out);
+	return (long)source->checked.nr_routines_hit;
 }
 
 const struct profile_format bolt_format = {
@@ -201,5 +281,6 @@ const struct profile_format bolt_format = {
 	.suffix = ".fdata",
 	.accepts_bolted = true,
 	.check = bolt__check_binary,
+	.work_ahead = bolt_work_ahead,
 	.write = bolt_write,
 };

@@ -50,7 +50,7 @@ static bool is_sole_copy(struct llvm_builder *b, const struct function *function
 static const struct function *callee_at(struct llvm_builder *b, u64 address)
 {
 	const struct symbols *symbols = &b->checked->code->symbols;
-	const struct symbol *first = symbols__at(symbols, address);
+	const struct symbol *first = code__symbol_at(b->checked->code, address);
 	const struct function *function = first ? llvm_builder__function_at(b, address) : NULL;
 	const struct piece *piece = function ? function__piece_at(function, address) : NULL;
 

@@ -2,6 +2,7 @@
 /* LLVM's extensible binary sample profile: a table of sections, whose numbers are ULEB128. */
 #include <zlib.h>
 
+#include "base/buffer.h"
 #include "base/guid.h"
 #include "profile/llvm.h"
 #include "profile/llvm-extbinary.h"
@@ -10,27 +11,17 @@ struct encoder {
 	const struct llvm_profile *profile;
 	const struct profile_options *options;
 	vec(u64) offsets; /* of each record, in the section of profiles */
-	vec(u8) bytes;
-	int error;
+	struct buffer bytes;
 };
 
 static void put_bytes(struct encoder *e, const void *bytes, size_t size)
 {
-	if (vec__reserve(&e->bytes, size)) {
-		e->error = -ENOMEM;
-		return;
-	}
-	memcpy(e->bytes.at + e->bytes.nr, bytes, size);
-	e->bytes.nr += size;
+	buffer__put(&e->bytes, bytes, size);
 }
 
-static void put(struct encoder *e, u64 value)
+static inline void put(struct encoder *e, u64 value)
 {
-	do {
-		if (vec__push(&e->bytes, (value & 0x7f) | (value > 0x7f) << 7))
-			e->error = -ENOMEM;
-		value >>= 7;
-	} while (value);
+	buffer__put_uleb(&e->bytes, value);
 }
 
 static void put_name(struct encoder *e, const struct llvm_item *item)
@@ -68,7 +59,7 @@ static u64 put_summary(struct encoder *e)
 	struct summary summary;
 
 	if (llvm_profile__summarise(e->profile, &summary))
-		e->error = -ENOMEM;
+		e->bytes.error = -ENOMEM;
 	put(e, summary.total);
 	put(e, summary.max_count);
 	put(e, summary.max_head);
@@ -165,7 +156,7 @@ static u64 put_profiles(struct encoder *e)
 
 	llvm_for_each_record(function, e->profile) {
 		if (vec__push(&e->offsets, e->bytes.nr - start))
-			e->error = -ENOMEM;
+			e->bytes.error = -ENOMEM;
 		put(e, function->head);
 		put_record_name(e, function, number++);
 		put_body(e, function);
@@ -239,7 +230,7 @@ static u64 compress_from(struct encoder *e, size_t start)
 		put(e, packed_size);
 		put_bytes(e, packed, packed_size);
 	} else {
-		e->error = -ENOMEM;
+		e->bytes.error = -ENOMEM;
 	}
 	free(packed);
 	return SECTION_COMPRESSED;
@@ -269,7 +260,7 @@ static int encode(struct encoder *e)
 	table_offset = e->bytes.nr;
 	put_bytes(e, table, sizeof(table));
 
-	for (size_t i = 0; i < nr_sections && !e->error; i++) {
+	for (size_t i = 0; i < nr_sections && !e->bytes.error; i++) {
 		struct section_row *row = &table[sections[i].row];
 
 		row->type = sections[i].type;
@@ -279,9 +270,9 @@ static int encode(struct encoder *e)
 			row->flags |= compress_from(e, row->offset);
 		row->size = e->bytes.nr - row->offset;
 	}
-	if (!e->error)
+	if (!e->bytes.error)
 		memcpy(e->bytes.at + table_offset, table, sizeof(table));
-	return e->error;
+	return e->bytes.error;
 }
 
 static long llvm_write(struct profile_source *source, FILE *out)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "binary/bat.h"
 #include "binary/debug-files.h"
+#include "profile/bolt.h"
 #include "profile/llvm.h"
 #include "profile/profile.h"
 #include "profile/propeller-plan.h"
@@ -45,6 +46,7 @@ int profile_format__check(const struct profile_format *format, struct image *ima
 
 void profile_source__exit(struct profile_source *source)
 {
+	fdata__delete(source->fdata);
 	llvm_profile__delete(source->llvm);
 	plan__delete(source->propeller);
 	checked__exit(&source->checked);

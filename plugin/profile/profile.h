@@ -23,6 +23,7 @@ struct profile_source {
 	struct checked checked;
 	struct llvm_profile *llvm;
 	struct plan *propeller;
+	struct fdata *fdata;
 };
 
 struct profile_format {
@@ -35,6 +36,9 @@ struct profile_format {
 
 	/* Says, before any sample is read, whether the binary lacks something. May be NULL. */
 	int (*check)(const struct image *image);
+
+	/* Lets a thread begin the work of ->write(), which reports any failure. May be NULL. */
+	void (*work_ahead)(struct profile_source *source);
 
 	/*
 	 * Returns the number of functions in the profile. If there are none it writes nothing and

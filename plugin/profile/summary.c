@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/sort.h"
 #include "profile/summary.h"
 
 const u32 summary_cutoffs[NR_CUTOFFS] = {
@@ -23,9 +24,9 @@ static int summary__add(struct summary *summary, const struct llvm_function *fun
 	return 0;
 }
 
-static int largest_first(const void *a, const void *b)
+static int smallest_first(const void *a, const void *b)
 {
-	return cmp(*(const u64 *)b, *(const u64 *)a);
+	return cmp(*(const u64 *)a, *(const u64 *)b);
 }
 
 int summary__init(struct summary *summary, const struct llvm_tree *tree)
@@ -33,7 +34,8 @@ int summary__init(struct summary *summary, const struct llvm_tree *tree)
 	*summary = (struct summary){ .nr_functions = llvm_list_length(tree->root.inlined) };
 	if (summary__add(summary, &tree->root))
 		return -ENOMEM;
-	vec__sort(&summary->counts, largest_first);
+	if (summary->counts.nr)
+		sort_by_key(summary->counts.at, summary->counts.nr, sizeof(u64), 0, smallest_first);
 	return 0;
 }
 
@@ -46,9 +48,12 @@ void summary__advance(const struct summary *summary, struct cutoff *cutoff, u32 
 {
 	u64 goal = (unsigned __int128)summary->total * share / CUTOFF_SCALE;
 
-	while (cutoff->nr_counts < summary->counts.nr &&
-	       (cutoff->sum < goal || summary->counts.at[cutoff->nr_counts] == cutoff->count)) {
-		cutoff->count = summary->counts.at[cutoff->nr_counts++];
-		cutoff->sum += cutoff->count;
+	for (; cutoff->nr_counts < summary->counts.nr; cutoff->nr_counts++) {
+		u64 next = summary->counts.at[summary->counts.nr - 1 - cutoff->nr_counts];
+
+		if (cutoff->sum >= goal && next != cutoff->count)
+			break;
+		cutoff->count = next;
+		cutoff->sum += next;
 	}
 }

@@ -13,7 +13,7 @@ extern const u32 summary_cutoffs[NR_CUTOFFS];
 
 struct summary {
 	u64 total, max_count, max_head, nr_lines, nr_functions;
-	vec(u64) counts; /* of the lines that ran, largest first */
+	vec(u64) counts; /* of the lines that ran, smallest first */
 };
 
 /* The smallest count, and how many counts, it takes to reach a share of the total. */

@@ -13,6 +13,7 @@ void job__init(struct job *job, struct perf_fdo *fdo, struct binary *binary)
 		job->analysis = fdo->prefetched;
 		fdo->prefetched = (struct analysis){};
 	}
+	job->analysis.nr_threads = fdo->nr_threads;
 }
 
 void job__exit(struct job *job)
@@ -77,9 +78,36 @@ static int job__check(struct job *job, const struct profile_format *format)
 	return err ? job__fail_for_good(job, err) : 0;
 }
 
+static void job__work_ahead_for(struct job *job, const struct profile_format *format,
+				const struct profile_format *current)
+{
+	if (format != current && format->work_ahead)
+		format->work_ahead(&job->source);
+}
+
+/* While one profile is made, other threads can begin those that are to follow. */
+static void job__work_ahead(struct job *job, const struct profile_format *current)
+{
+	struct perf_fdo *fdo = job->fdo;
+
+	if (fdo->nr_threads < 2)
+		return;
+	vec_for_each(request, &fdo->profiles) {
+		if (job->binary == fdo->target.binary && !request->impossible)
+			job__work_ahead_for(job, request->format, current);
+	}
+	vec_for_each(format, &fdo->dir_formats)
+		job__work_ahead_for(job, *format, current);
+}
+
 static int job__prepare(struct job *job, const struct profile_format *format)
 {
-	return job__check(job, format) ?: job__add_modules(job, format);
+	int err = job__check(job, format);
+
+	if (err)
+		return err;
+	job__work_ahead(job, format);
+	return job__add_modules(job, format);
 }
 
 long job__try(struct job *job, const struct profile_format *format)
