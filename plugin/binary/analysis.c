@@ -11,7 +11,7 @@ int analysis__need_code(struct analysis *analysis)
 int analysis__need_debuginfo(struct analysis *analysis)
 {
 	if (!analysis->debuginfo)
-		analysis->debuginfo = debuginfo__new(analysis->image);
+		analysis->debuginfo = debuginfo__new(analysis->image, analysis->nr_threads);
 	return analysis->debuginfo ? 0 : -ENOMEM;
 }
 

@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
+#include "base/sort.h"
+#include "base/thread.h"
 #include "binary/debuginfo.h"
 #include "binary/split.h"
 
 #define MAX_REASON 400
+
+/* How much of the units may be read before their pages are let go. */
+#define MAX_RESIDENT (16 * MiB)
+
+/* Another thread's libdw has to list the units again; each takes as long as reading this much. */
+#define LISTING_COST (4 * KiB)
 
 struct extent {
 	u64 start, end;
@@ -22,7 +30,9 @@ enum unit_state {
 };
 
 struct unit {
-	Dwarf_Die die;
+	Dwarf_Die die; /* in the libdw of whoever read it last */
+	u64 offset, size; /* from that entry to the unit's end */
+	u64 resident_until; /* a value of ->nr_touched */
 	enum unit_state state;
 	bool asked;
 	bool is_skeleton;
@@ -30,21 +40,29 @@ struct unit {
 	char *why_bad; /* may be NULL */
 	struct lines lines;
 	vec(struct function *) functions;
-	extent_map map;
+	extent_map maps[UNIT_SEARCHED]; /* what each step has found; the first has priority */
+};
+
+/* libdw is not for threads, so each has its own. */
+struct reader {
+	Dwarf *dwarf, *alt;
+	struct origins origins;
+	size_t nr_units_known;
 };
 
 struct debuginfo {
 	const struct image *image;
 	struct dwarf_sections sections, alt_sections;
-	Dwarf *dwarf, *alt;
+	struct reader reader; /* the caller's */
+	vec(struct reader *) helpers;
+	_Atomic u64 nr_touched; /* bytes of units, roughly */
 	struct splits splits;
 	vec(struct unit *) units;
 	extent_map map;
-	struct origins origins;
 
 	const struct image *damaged_file; /* if nothing at all can be read */
 	const char *damage;
-	size_t nr_bad_units;
+	_Atomic size_t nr_bad_units;
 	bool has_unplaced_units; /* bad ones, whose addresses are unknown */
 	u64 first_unplaced; /* its offset */
 	extent_map with_lines; /* only if there are such units; its owner means nothing */
@@ -54,7 +72,7 @@ struct debuginfo {
 	bool has_reported;
 	u64 nr_lost; /* executed instructions in bad units */
 	char first_loss[MAX_REASON + 64];
-	int error;
+	_Atomic int error;
 };
 
 static const struct range_base *unit__range_base(const struct unit *unit)
@@ -116,13 +134,14 @@ static void *extent_map__find(const extent_map *map, u64 address)
 
 static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct image *image)
 {
-	size_t first = unit->map.nr;
+	extent_map *map = &unit->maps[unit->state - 1];
+	size_t first = map->nr;
 	struct function *function;
 	int err;
 
-	err = extent_map__add(&unit->map, (struct die_ranges){ die, unit__range_base(unit) }, NULL,
+	err = extent_map__add(map, (struct die_ranges){ die, unit__range_base(unit) }, NULL,
 			      image);
-	if (err || first == unit->map.nr)
+	if (err || first == map->nr)
 		return err;
 
 	function = calloc(1, sizeof(*function));
@@ -134,7 +153,7 @@ static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct im
 	function->lines = &unit->lines;
 	function->range_base = unit__range_base(unit);
 
-	for (struct extent *extent = &unit->map.at[first]; extent <= vec__last(&unit->map);
+	for (struct extent *extent = &map->at[first]; extent <= vec__last(map);
 	     extent++) {
 		extent->owner = function;
 		if (vec__push(&function->pieces, extent->start, extent->end))
@@ -193,10 +212,31 @@ static int unit__open_split(struct unit *unit, struct debuginfo *debuginfo)
 	return err;
 }
 
+/* A kernel has hundreds of megabytes of DWARF, and little of it is looked at twice. */
+static void debuginfo__touch(struct debuginfo *debuginfo, u64 size)
+{
+	const struct image *image = debuginfo->image;
+
+	if ((debuginfo->nr_touched += size) % MAX_RESIDENT >= size)
+		return;
+	dwarf_sections__drop_pages(&debuginfo->sections, image__dwarf_source(image));
+	if (image->alt_file)
+		dwarf_sections__drop_pages(&debuginfo->alt_sections, image->alt_file);
+}
+
+static void debuginfo__touch_unit(struct debuginfo *debuginfo, struct unit *unit)
+{
+	if (debuginfo->nr_touched < unit->resident_until)
+		return;
+	debuginfo__touch(debuginfo, unit->size);
+	unit->resident_until = (debuginfo->nr_touched / MAX_RESIDENT + 1) * MAX_RESIDENT;
+}
+
 static int unit__read_more(struct unit *unit, struct debuginfo *debuginfo)
 {
 	int err = 0;
 
+	debuginfo__touch_unit(debuginfo, unit);
 	if (unit->is_skeleton && !unit->split)
 		err = unit__open_split(unit, debuginfo);
 	if (unit->state == UNIT_UNREAD && !err)
@@ -206,7 +246,7 @@ static int unit__read_more(struct unit *unit, struct debuginfo *debuginfo)
 		err = unit__walk(unit, unit->split ? &unit->split->root : &unit->die,
 				 debuginfo->image);
 	if (!err)
-		extent_map__settle(&unit->map);
+		extent_map__settle(&unit->maps[unit->state - 1]);
 	return err;
 }
 
@@ -216,20 +256,27 @@ static void debuginfo__give_up(struct debuginfo *debuginfo, struct unit *unit, i
 		debuginfo->error = err;
 	debuginfo->nr_bad_units++;
 	unit->state = UNIT_BAD;
-	unit->map.nr = 0;
 }
 
-static struct function *debuginfo__find(struct debuginfo *debuginfo, struct unit *unit, u64 address)
+static struct function *debuginfo__find(struct debuginfo *debuginfo, struct reader *reader, struct unit *unit, u64 address)
 {
 	struct function *function = NULL;
 	int err = 0;
 
-	while (!err && !(function = extent_map__find(&unit->map, address)) &&
-	       unit->state < UNIT_SEARCHED)
-		err = unit__read_more(unit, debuginfo);
+	if (unit->state == UNIT_BAD)
+		return NULL;
+	for (enum unit_state step = UNIT_UNREAD; step < UNIT_SEARCHED && !function && !err; step++) {
+		if (unit->state == step)
+			err = unit__read_more(unit, debuginfo);
+		function = err ? NULL : extent_map__find(&unit->maps[step], address);
+	}
 
-	if (function && !function->name)
-		err = function__expand(function, &debuginfo->origins);
+	if (function && !function->name) {
+		debuginfo__touch_unit(debuginfo, unit);
+		if (!unit->split)
+			function->die = (Dwarf_Die){ .addr = function->die.addr, .cu = unit->die.cu };
+		err = function__expand(function, &reader->origins);
+	}
 	if (err) {
 		debuginfo__give_up(debuginfo, unit, err);
 		return NULL;
@@ -245,7 +292,7 @@ struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address
 	if (!unit)
 		return NULL;
 	unit->asked = true;
-	function = debuginfo__find(debuginfo, unit, address);
+	function = debuginfo__find(debuginfo, &debuginfo->reader, unit, address);
 	debuginfo->found_any |= !!function;
 	return function;
 }
@@ -254,7 +301,7 @@ struct function *debuginfo__peek(struct debuginfo *debuginfo, u64 address)
 {
 	struct unit *unit = extent_map__find(&debuginfo->map, address);
 
-	return unit ? debuginfo__find(debuginfo, unit, address) : NULL;
+	return unit ? debuginfo__find(debuginfo, &debuginfo->reader, unit, address) : NULL;
 }
 
 void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_executed)
@@ -301,7 +348,124 @@ bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address)
 	struct unit *unit = extent_map__find(&debuginfo->map, address);
 
 	if (unit && !unit->is_skeleton)
-		debuginfo__find(debuginfo, unit, address);
+		debuginfo__find(debuginfo, &debuginfo->reader, unit, address);
+	return !debuginfo->nr_bad_units;
+}
+
+static void reader__exit(struct reader *reader)
+{
+	origins__exit(&reader->origins);
+	dwarf_view__delete(reader->dwarf);
+	dwarf_view__delete(reader->alt);
+}
+
+static int debuginfo__add_helper(struct debuginfo *debuginfo)
+{
+	const struct image *image = debuginfo->image;
+	struct reader *reader = calloc(1, sizeof(*reader));
+
+	if (!reader)
+		return -ENOMEM;
+	reader->origins.namer = &debuginfo->reader.origins;
+	reader->dwarf = dwarf_view__new(debuginfo->sections.bytes, image__dwarf_source(image));
+	if (image->alt_file)
+		reader->alt = dwarf_view__new(debuginfo->alt_sections.bytes, image->alt_file);
+	if (reader->dwarf && (reader->alt || !image->alt_file) &&
+	    !vec__push(&debuginfo->helpers, reader)) {
+		dwarf_setalt(reader->dwarf, reader->alt);
+		return 0;
+	}
+	reader__exit(reader);
+	free(reader);
+	return -ENOMEM;
+}
+
+/* libdw would pass all earlier units by itself, but keep their pages. */
+static bool reader__take_over(struct reader *reader, struct unit *unit, struct debuginfo *debuginfo)
+{
+	for (; reader->nr_units_known < debuginfo->units.nr; reader->nr_units_known++) {
+		const struct unit *earlier = debuginfo->units.at[reader->nr_units_known];
+
+		if (earlier->offset >= unit->offset)
+			break;
+		debuginfo__touch(debuginfo, earlier->size);
+		dwarf_offdie(reader->dwarf, earlier->offset, &(Dwarf_Die){});
+	}
+	return dwarf_offdie(reader->dwarf, unit->offset, &unit->die);
+}
+
+struct request {
+	u64 unit_offset, address;
+	struct unit *unit;
+};
+
+struct batch {
+	struct debuginfo *debuginfo;
+	vec(struct request) requests; /* by unit */
+};
+
+static int request__cmp(const void *left, const void *right)
+{
+	const struct request *a = left, *b = right;
+
+	return cmp(a->unit_offset, b->unit_offset) ?: cmp(a->address, b->address);
+}
+
+static bool batch__starts_unit(const struct batch *batch, const struct request *request)
+{
+	return request == batch->requests.at || request[-1].unit != request->unit;
+}
+
+/* Whoever gets the first request for a unit serves them all. */
+static void batch__serve(void *ctx, size_t item, unsigned int thread)
+{
+	struct batch *batch = ctx;
+	struct debuginfo *debuginfo = batch->debuginfo;
+	struct reader *reader = thread ? debuginfo->helpers.at[thread - 1] : &debuginfo->reader;
+	const struct request *request = &batch->requests.at[item];
+	struct unit *unit = request->unit;
+
+	if (!batch__starts_unit(batch, request) || debuginfo->nr_bad_units)
+		return;
+	if (!reader__take_over(reader, unit, debuginfo))
+		debuginfo__give_up(debuginfo, unit, -EBADMSG);
+	for (; request <= vec__last(&batch->requests) && request->unit == unit; request++)
+		debuginfo__find(debuginfo, reader, unit, request->address);
+}
+
+static unsigned int batch__hire(struct batch *batch, unsigned int nr_threads)
+{
+	struct debuginfo *debuginfo = batch->debuginfo;
+	u64 nr_units = 0, size = 0;
+
+	vec_for_each(request, &batch->requests) {
+		if (batch__starts_unit(batch, request) && request->unit->state == UNIT_UNREAD) {
+			nr_units++;
+			size += request->unit->size;
+		}
+	}
+	nr_units = min(nr_units, size / LISTING_COST / (debuginfo->units.nr + 1));
+	while (debuginfo->helpers.nr + 1 < min(nr_threads, nr_units)) {
+		if (debuginfo__add_helper(debuginfo))
+			break;
+	}
+	return min(nr_threads, debuginfo->helpers.nr + 1);
+}
+
+bool debuginfo__prefetch_all(struct debuginfo *debuginfo, const u64 *addresses, size_t nr,
+			     unsigned int nr_threads)
+{
+	struct batch batch = { debuginfo };
+
+	for (size_t i = 0; i < nr; i++) {
+		struct unit *unit = extent_map__find(&debuginfo->map, addresses[i]);
+
+		if (unit && !unit->is_skeleton && vec__push(&batch.requests, unit->offset, addresses[i], unit))
+			break;
+	}
+	vec__sort_by(&batch.requests, unit_offset, request__cmp);
+	run_in_parallel(batch__hire(&batch, nr_threads), batch.requests.nr, batch__serve, &batch);
+	vec__free(&batch.requests);
 	return !debuginfo->nr_bad_units;
 }
 
@@ -314,6 +478,7 @@ int debuginfo__visit_units(struct debuginfo *debuginfo, int (*visit)(void *ctx, 
 		struct unit *unit = debuginfo->units.at[i];
 		int ret = unit->is_skeleton && !unit->split ? unit__open_split(unit, debuginfo) : 0;
 
+		debuginfo__touch_unit(debuginfo, unit);
 		if (ret)
 			debuginfo__give_up(debuginfo, unit, ret);
 		if (unit->state == UNIT_BAD)
@@ -325,13 +490,13 @@ int debuginfo__visit_units(struct debuginfo *debuginfo, int (*visit)(void *ctx, 
 }
 
 /* Returns -EBADMSG unless it can tell which addresses the unit has, if any. */
-static int debuginfo__add_unit(struct debuginfo *debuginfo, u64 die_offset)
+static int debuginfo__add_unit(struct debuginfo *debuginfo, u64 die_offset, u64 end)
 {
 	struct unit *unit;
 	Dwarf_Die die;
 	int tag;
 
-	if (!dwarf_offdie(debuginfo->dwarf, die_offset, &die))
+	if (!dwarf_offdie(debuginfo->reader.dwarf, die_offset, &die))
 		return -EBADMSG;
 	tag = dwarf_tag(&die);
 	/* What dwz moves to partial units has no addresses, and is reached by reference. */
@@ -346,6 +511,8 @@ static int debuginfo__add_unit(struct debuginfo *debuginfo, u64 die_offset)
 		return -ENOMEM;
 	}
 	unit->die = die;
+	unit->offset = die_offset;
+	unit->size = end - min(end, die_offset);
 	unit->is_skeleton = is_skeleton(&die);
 	return extent_map__add(&debuginfo->map,
 			       (struct die_ranges){ &unit->die, unit__range_base(unit) }, unit,
@@ -386,8 +553,9 @@ static int debuginfo__mask_bad_headers(struct debuginfo *debuginfo)
 		Dwarf_Off offset = whole.left - rest.left, next;
 		struct cursor unit = dwarf_take_unit(&rest, NULL);
 
+		debuginfo__touch(debuginfo, unit.left);
 		if (unit.left < sizeof(u16) ||
-		    !dwarf_next_unit(debuginfo->dwarf, offset, &next, NULL, NULL, NULL, NULL, NULL,
+		    !dwarf_next_unit(debuginfo->reader.dwarf, offset, &next, NULL, NULL, NULL, NULL, NULL,
 				     NULL, NULL))
 			continue;
 		copy = dwarf_sections__writable(&debuginfo->sections, DWARF_INFO);
@@ -397,9 +565,9 @@ static int debuginfo__mask_bad_headers(struct debuginfo *debuginfo)
 	}
 	if (!copy)
 		return 0;
-	dwarf_view__delete(debuginfo->dwarf);
-	debuginfo->dwarf = dwarf_view__new(debuginfo->sections.bytes, debuginfo->image);
-	return debuginfo->dwarf ? 0 : -ENOMEM;
+	dwarf_view__delete(debuginfo->reader.dwarf);
+	debuginfo->reader.dwarf = dwarf_view__new(debuginfo->sections.bytes, debuginfo->image);
+	return debuginfo->reader.dwarf ? 0 : -ENOMEM;
 }
 
 static int debuginfo__list_units(struct debuginfo *debuginfo)
@@ -410,12 +578,13 @@ static int debuginfo__list_units(struct debuginfo *debuginfo)
 		size_t header_size = 0;
 		int err = -EBADMSG;
 
-		if (dwarf_next_unit(debuginfo->dwarf, offset, &next, &header_size, NULL, NULL, NULL,
+		if (dwarf_next_unit(debuginfo->reader.dwarf, offset, &next, &header_size, NULL, NULL, NULL,
 				    NULL, NULL, NULL) ||
 		    next <= offset)
 			next = size;
 		else
-			err = debuginfo__add_unit(debuginfo, offset + header_size);
+			err = debuginfo__add_unit(debuginfo, offset + header_size, min(next, size));
+		debuginfo__touch(debuginfo, min(next, size) - offset);
 		if (err == -ENOMEM)
 			return err;
 		if ((err || next > size) && !debuginfo->has_unplaced_units) {
@@ -424,13 +593,14 @@ static int debuginfo__list_units(struct debuginfo *debuginfo)
 		}
 	}
 	extent_map__settle(&debuginfo->map);
+	debuginfo->reader.nr_units_known = debuginfo->units.nr;
 	return debuginfo->has_unplaced_units ? debuginfo__map_lines(debuginfo) : 0;
 }
 
 static int debuginfo__open_file(struct debuginfo *debuginfo, const struct image *file,
-				struct dwarf_sections *sections, Dwarf **view)
+				struct dwarf_sections *sections, Dwarf **view, unsigned int nr_threads)
 {
-	int err = dwarf_sections__load(sections, file, "", &debuginfo->damage);
+	int err = dwarf_sections__load(sections, file, "", nr_threads, &debuginfo->damage);
 
 	if (err) {
 		debuginfo->damaged_file = file;
@@ -440,7 +610,7 @@ static int debuginfo__open_file(struct debuginfo *debuginfo, const struct image 
 	return *view ? 0 : -ENOMEM;
 }
 
-struct debuginfo *debuginfo__new(const struct image *image)
+struct debuginfo *debuginfo__new(const struct image *image, unsigned int nr_threads)
 {
 	struct debuginfo *debuginfo = calloc(1, sizeof(*debuginfo));
 	int err;
@@ -450,14 +620,14 @@ struct debuginfo *debuginfo__new(const struct image *image)
 	debuginfo->image = image;
 	debuginfo->splits = (struct splits){ image, &debuginfo->sections };
 	err = debuginfo__open_file(debuginfo, image__dwarf_source(image), &debuginfo->sections,
-				   &debuginfo->dwarf);
+				   &debuginfo->reader.dwarf, nr_threads);
 	if (!err)
 		err = debuginfo__mask_bad_headers(debuginfo);
 	if (!err && image->alt_file)
 		err = debuginfo__open_file(debuginfo, image->alt_file, &debuginfo->alt_sections,
-					   &debuginfo->alt);
+					   &debuginfo->reader.alt, nr_threads);
 	if (!err) {
-		dwarf_setalt(debuginfo->dwarf, debuginfo->alt);
+		dwarf_setalt(debuginfo->reader.dwarf, debuginfo->reader.alt);
 		err = debuginfo__list_units(debuginfo);
 	}
 	if (err != -ENOMEM)
@@ -502,7 +672,8 @@ static void unit__delete(struct unit *unit)
 	vec_for_each(function, &unit->functions)
 		function__delete(*function);
 	vec__free(&unit->functions);
-	vec__free(&unit->map);
+	for (size_t i = 0; i < ARRAY_SIZE(unit->maps); i++)
+		vec__free(&unit->maps[i]);
 	lines__exit(&unit->lines);
 	if (unit->split)
 		split_unit__exit(unit->split);
@@ -519,11 +690,14 @@ void debuginfo__delete(struct debuginfo *debuginfo)
 		unit__delete(*unit);
 	vec__free(&debuginfo->units);
 	vec__free(&debuginfo->map);
-	origins__exit(&debuginfo->origins);
 	vec__free(&debuginfo->with_lines);
 	splits__exit(&debuginfo->splits);
-	dwarf_view__delete(debuginfo->dwarf);
-	dwarf_view__delete(debuginfo->alt);
+	vec_for_each(helper, &debuginfo->helpers) {
+		reader__exit(*helper);
+		free(*helper);
+	}
+	vec__free(&debuginfo->helpers);
+	reader__exit(&debuginfo->reader);
 	dwarf_sections__exit(&debuginfo->sections);
 	dwarf_sections__exit(&debuginfo->alt_sections);
 	free(debuginfo);

@@ -4,7 +4,8 @@
  *
  * Opening it reads only the address ranges of the compilation units. A unit's functions and line
  * table are read when an address in it is first asked for, and a function's inlined calls when
- * it is. A unit that cannot be read costs a finding and only its own samples.
+ * it is. A unit that cannot be read costs a finding and only its own samples. Pages of the
+ * file are let go as more of it is read.
  */
 #ifndef PERF_FDO_BINARY_DEBUGINFO_H
 #define PERF_FDO_BINARY_DEBUGINFO_H
@@ -14,7 +15,7 @@
 struct debuginfo;
 
 /* @image must have passed image__find_dwarf(). NULL if memory is short. */
-struct debuginfo *debuginfo__new(const struct image *image);
+struct debuginfo *debuginfo__new(const struct image *image, unsigned int nr_threads);
 void debuginfo__delete(struct debuginfo *debuginfo);
 
 /* The function that holds @address, or NULL. */
@@ -40,6 +41,10 @@ void debuginfo__note_miss(struct debuginfo *debuginfo, u64 address, u64 nr_execu
  * to be searched for. Returns false once anything has failed.
  */
 bool debuginfo__prefetch(struct debuginfo *debuginfo, u64 address);
+
+/* The same for many addresses, unit by unit, on up to @nr_threads threads. */
+bool debuginfo__prefetch_all(struct debuginfo *debuginfo, const u64 *addresses, size_t nr,
+			     unsigned int nr_threads);
 
 /* Calls @visit with the root entry of each unit, or with NULL for one that cannot be read. */
 int debuginfo__visit_units(struct debuginfo *debuginfo, int (*visit)(void *ctx, Dwarf_Die *root),

@@ -119,16 +119,21 @@ static bool name__is(const void *name, const void *str)
 	return !strcmp(((const struct name *)name)->str, str);
 }
 
+/* A copy lets the pages of .debug_str go, and lies close to the other names. */
 static struct name *origins__intern(struct origins *origins, const char *str)
 {
-	void **slot = table__slot(&origins->names, hash_bytes(str, strlen(str)), str, name__is);
+	struct origins *namer = origins->namer ?: origins;
+	size_t size = strlen(str) + 1;
+	u64 hash = hash_bytes(str, size);
 	struct name *name;
+	void **slot;
 
-	if (!slot || *slot)
-		return slot ? *slot : NULL;
-	name = *slot = arena__alloc(&origins->arena, sizeof(*name));
-	if (name)
-		name->str = str;
+	pthread_mutex_lock(&namer->names_lock);
+	slot = table__slot(&namer->names, hash, str, name__is);
+	name = slot ? *slot : NULL;
+	if (slot && !name && (name = *slot = arena__alloc(&origins->arena, sizeof(*name) + size)))
+		name->str = memcpy(name + 1, str, size);
+	pthread_mutex_unlock(&namer->names_lock);
 	return name;
 }
 

@@ -4,6 +4,7 @@
 #define PERF_FDO_BINARY_DIE_H
 
 #include <elfutils/libdw.h>
+#include <pthread.h>
 
 #include "base/arena.h"
 #include "base/cursor.h"
@@ -49,8 +50,8 @@ int die_ranges__next(struct die_ranges *ranges);
 
 /* There is one of these for each distinct text, so they compare by address. */
 struct name {
-	const char *str; /* lives as long as the Dwarf */
-	u32 rank; /* for the caller's use */
+	const char *str;
+	_Atomic u32 rank; /* for the caller's use */
 };
 
 /* What all copies of a function, inlined or not, have in common. */
@@ -60,9 +61,12 @@ struct origin {
 	u32 decl_line;
 };
 
+/* A zeroed set is empty. Each thread needs its own, but they can share the names of one. */
 struct origins {
 	struct table by_entry, names;
 	struct arena arena;
+	struct origins *namer; /* or NULL; the two must exit together */
+	pthread_mutex_t names_lock;
 };
 
 /* NULL if memory is short. */

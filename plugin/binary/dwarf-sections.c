@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/thread.h"
 #include "binary/dwarf-sections.h"
 
 #ifndef ELFCOMPRESS_ZSTD
@@ -10,6 +12,8 @@
 
 #define GNU_MAGIC "ZLIB"
 #define ALWAYS_ALLOWED (16 * MiB)
+#define PORTION_SIZE (4 * MiB)
+#define MIN_SIZE_FOR_THREAD (16 * KiB)
 
 /* libdw reads the first word of some sections without asking whether they have one. */
 #define SLACK 8
@@ -94,14 +98,40 @@ static const char *stored__parse(struct stored *stored, const struct image *imag
 	return NULL;
 }
 
-static bool stored__unpack(const struct stored *stored, void *to)
+/* Packed bytes are read once, so their pages go as they are passed. */
+static struct cursor next_portion(struct cursor *rest, struct cursor last, const struct image *image)
 {
-	uLongf size = stored->size;
+	image__drop_pages(image, last);
+	return cursor__slice(rest, min(rest->left, PORTION_SIZE));
+}
 
-	if (stored->method == ELFCOMPRESS_ZSTD)
-		return ZSTD_decompress(to, size, stored->bytes.pos, stored->bytes.left) == size;
-	return uncompress(to, &size, stored->bytes.pos, stored->bytes.left) == Z_OK &&
-		size == stored->size;
+static bool stored__inflate(const struct stored *stored, u8 *to, const struct image *image)
+{
+	struct cursor rest = stored->bytes, portion = {};
+	z_stream stream = { .next_out = to };
+	int ret = inflateInit(&stream);
+
+	while (ret == Z_OK) {
+		if (!stream.avail_in) {
+			portion = next_portion(&rest, portion, image);
+			stream.next_in = portion.pos;
+			stream.avail_in = portion.left;
+		}
+		stream.avail_out = min(stored->size - stream.total_out, UINT32_MAX);
+		ret = inflate(&stream, Z_NO_FLUSH);
+	}
+	inflateEnd(&stream);
+	return ret == Z_STREAM_END && stream.total_out == stored->size;
+}
+
+static bool stored__unpack(const struct stored *stored, void *to, const struct image *image)
+{
+	bool is_sound = stored->method == ELFCOMPRESS_ZLIB ?
+		stored__inflate(stored, to, image) :
+		ZSTD_decompress(to, stored->size, stored->bytes.pos, stored->bytes.left) == stored->size;
+
+	image__drop_pages(image, stored->bytes);
+	return is_sound;
 }
 
 int dwarf_sections__check(const struct image *image, struct diag *diag)
@@ -119,42 +149,75 @@ int dwarf_sections__check(const struct image *image, struct diag *diag)
 	return 0;
 }
 
+/* Of some sections of one file. Only parsing them takes libelf, so the rest may be on threads. */
+struct loading {
+	struct dwarf_sections *sections;
+	const struct image *image;
+	enum dwarf_section first;
+	struct stored stored[NR_DWARF_SECTIONS];
+	int errors[NR_DWARF_SECTIONS];
+};
+
+static void load_section(void *ctx, size_t item, unsigned int thread)
+{
+	struct loading *loading = ctx;
+	enum dwarf_section which = loading->first + item;
+	const struct stored *stored = &loading->stored[item];
+	struct cursor bytes = stored->bytes;
+
+	if (stored->method) {
+		void *unpacked = loading->sections->unpacked[which] = calloc(1, stored->size + SLACK);
+
+		if (!unpacked || !stored__unpack(stored, unpacked, loading->image)) {
+			loading->errors[item] = unpacked ? -EBADMSG : -ENOMEM;
+			return;
+		}
+		bytes = cursor__over(unpacked, stored->size);
+	}
+
+	/* libdw hands out strings without looking for their end. */
+	while ((which == DWARF_STR || which == DWARF_LINE_STR) && bytes.left &&
+	       bytes.pos[bytes.left - 1])
+		bytes.left--;
+	loading->sections->bytes[which] = bytes;
+}
+
+static int loading__run(struct loading *loading, size_t nr, const char *suffix,
+			unsigned int nr_threads, const char **why)
+{
+	size_t nr_sound = 0, nr_large = 0;
+
+	while (nr_sound < nr && !(*why = stored__parse(&loading->stored[nr_sound], loading->image,
+						       loading->first + nr_sound, suffix)))
+		nr_large += loading->stored[nr_sound++].size >= MIN_SIZE_FOR_THREAD;
+	run_in_parallel(min(nr_threads, nr_large), nr_sound, load_section, loading);
+
+	for (size_t i = 0; i < nr_sound; i++) {
+		if (loading->errors[i]) {
+			*why = loading->errors[i] == -EBADMSG ? "a compressed section is damaged" : NULL;
+			return loading->errors[i];
+		}
+	}
+	return *why ? -EBADMSG : 0;
+}
+
 int dwarf_sections__load_one(struct dwarf_sections *sections, const struct image *image,
 			     enum dwarf_section which, const char *suffix, const char **why)
 {
-	struct cursor *bytes = &sections->bytes[which];
-	struct stored stored;
-
-	*why = stored__parse(&stored, image, which, suffix);
-	if (*why)
-		return -EBADMSG;
-	if (stored.method) {
-		sections->unpacked[which] = calloc(1, stored.size + SLACK);
-		if (!sections->unpacked[which])
-			return -ENOMEM;
-		if (!stored__unpack(&stored, sections->unpacked[which])) {
-			*why = "a compressed section is damaged";
-			return -EBADMSG;
-		}
-		stored.bytes = cursor__over(sections->unpacked[which], stored.size);
-	}
-	*bytes = stored.bytes;
-
-	/* libdw hands out strings without looking for their end. */
-	while ((which == DWARF_STR || which == DWARF_LINE_STR) && bytes->left &&
-	       bytes->pos[bytes->left - 1])
-		bytes->left--;
-	return 0;
+	return loading__run(&(struct loading){ sections, image, which }, 1, suffix, 1, why);
 }
 
 int dwarf_sections__load(struct dwarf_sections *sections, const struct image *image,
-			 const char *suffix, const char **why)
+			 const char *suffix, unsigned int nr_threads, const char **why)
 {
-	int err = 0;
+	return loading__run(&(struct loading){ sections, image }, DWARF_CU_INDEX, suffix, nr_threads,
+			    why);
+}
 
-	for (int i = 0; i < DWARF_CU_INDEX && !err; i++)
-		err = dwarf_sections__load_one(sections, image, i, suffix, why);
-	return err;
+void dwarf_sections__drop_pages(const struct dwarf_sections *sections, const struct image *image)
+{
+	for (int i = 0; i < NR_DWARF_SECTIONS; i++)
+		image__drop_pages(image, sections->bytes[i]);
 }
 
 u8 *dwarf_sections__writable(struct dwarf_sections *sections, enum dwarf_section which)

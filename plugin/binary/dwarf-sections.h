@@ -58,7 +58,10 @@ int dwarf_sections__check(const struct image *image, struct diag *diag);
 int dwarf_sections__load_one(struct dwarf_sections *sections, const struct image *image,
 			     enum dwarf_section which, const char *suffix, const char **why);
 int dwarf_sections__load(struct dwarf_sections *sections, const struct image *image,
-			 const char *suffix, const char **why);
+			 const char *suffix, unsigned int nr_threads, const char **why);
+
+/* Calls image__drop_pages() for each. */
+void dwarf_sections__drop_pages(const struct dwarf_sections *sections, const struct image *image);
 
 /* Makes a section a copy that can be changed, and returns that; or NULL. */
 u8 *dwarf_sections__writable(struct dwarf_sections *sections, enum dwarf_section which);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -165,7 +166,12 @@ static int image__load(struct image *image)
 	image->size = st.st_size;
 
 	elf_version(EV_CURRENT);
-	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
+	/* libelf would not tell whether it has mapped the file, which image__drop_pages() must know. */
+	image->map = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, image->fd, 0);
+	if (image->map == MAP_FAILED)
+		image->map = NULL;
+	image->elf = image->map ? elf_memory(image->map, image->size) :
+				  elf_begin(image->fd, ELF_C_READ, NULL);
 	if (!image->elf || !gelf_getehdr(image->elf, &image->ehdr))
 		return image__refuse(image);
 
@@ -254,6 +260,8 @@ void image__close(struct image *image)
 	image__close(image->dwarf_file);
 	image__close(image->alt_file);
 	elf_end(image->elf);
+	if (image->map)
+		munmap(image->map, image->size);
 	if (image->fd >= 0)
 		close(image->fd);
 	vec__free(&image->code_segments);
@@ -262,6 +270,15 @@ void image__close(struct image *image)
 	free(image->why_no_dwarf);
 	free(image->path);
 	free(image);
+}
+
+void image__drop_pages(const struct image *image, struct cursor bytes)
+{
+	uintptr_t offset = (uintptr_t)bytes.pos - (uintptr_t)image->map;
+	size_t slack = offset % (size_t)getpagesize();
+
+	if (image->map && offset < image->size && bytes.left <= image->size - offset)
+		madvise((u8 *)image->map + offset - slack, bytes.left + slack, MADV_DONTNEED);
 }
 
 bool image__was_resized(const struct image *image)

@@ -29,6 +29,7 @@ struct image {
 	char *path;
 	int fd;
 	u64 size; /* when it was opened */
+	void *map; /* of all of it; NULL if libelf has to read it instead */
 	Elf *elf;
 	GElf_Ehdr ehdr;
 	struct build_id build_id;
@@ -61,6 +62,12 @@ void image__close(struct image *image);
 
 /* What has been read stays valid. */
 void image__drop_descriptor(struct image *image);
+
+/*
+ * Takes the pages around @bytes out of the resident set if they are of the file's mapping. They
+ * stay valid, even for a thread that is reading them, and come back from the page cache.
+ */
+void image__drop_pages(const struct image *image, struct cursor bytes);
 
 static inline const struct image *image__dwarf_source(const struct image *image)
 {

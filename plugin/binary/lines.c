@@ -40,7 +40,7 @@ static bool line_program__parse_header(struct line_program *program, struct curs
 	return !header.overrun && program->line_range && version >= 2 && version <= 5;
 }
 
-static int line_program__emit(struct line_program *program)
+static __always_inline int line_program__emit(struct line_program *program)
 {
 	struct line_row row = program->row;
 	struct lines *lines = program->lines;

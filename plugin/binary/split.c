@@ -120,7 +120,7 @@ static const char *judge_dwo(const struct lookup *lookup, struct image *candidat
 	struct quest *quest = lookup->ctx;
 	struct dwarf_sections *sections = &quest->unit->file.sections;
 	const char *why;
-	int err = dwarf_sections__load(sections, candidate, DWO, &why);
+	int err = dwarf_sections__load(sections, candidate, DWO, 1, &why);
 
 	why = quest__objection(quest, err, why) ?: quest__join(quest, sections->bytes);
 	if (why)
@@ -165,7 +165,7 @@ static int quest__find_package(struct quest *quest, struct lookup *lookup)
 	if (err || !package->image)
 		return err;
 	image__note_debug_file(splits->image, package->image);
-	err = dwarf_sections__load(&package->sections, package->image, DWO,
+	err = dwarf_sections__load(&package->sections, package->image, DWO, 1,
 				   &splits->package_damage);
 	return err == -ENOMEM ? err : 0;
 }

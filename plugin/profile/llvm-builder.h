@@ -15,6 +15,7 @@ struct llvm_builder {
 	struct llvm_tree *tree;
 	struct checked *checked;
 	struct debuginfo *debuginfo;
+	unsigned int nr_threads;
 	struct probes *probes; /* NULL for a profile of lines */
 	hot_functions hot;
 	vec(struct function *) in_contexts; /* those that ran, and their callers */

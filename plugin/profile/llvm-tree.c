@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdatomic.h>
+
 #include "profile/llvm-tree.h"
 
 #define NR_UNINDEXED 4
@@ -18,12 +20,12 @@ static int cmp_sites(const struct llvm_item *a, const struct llvm_item *b)
 
 static int cmp_sites_then_names(const struct llvm_item *a, const struct llvm_item *b)
 {
-	return cmp_sites(a, b) ?: cmp(a->name->rank, b->name->rank);
+	return cmp_sites(a, b) ?: strcmp(a->name->str, b->name->str);
 }
 
 static int cmp_hottest_first(const struct llvm_item *a, const struct llvm_item *b)
 {
-	return cmp(b->count, a->count) ?: cmp(a->name->rank, b->name->rank);
+	return cmp(b->count, a->count) ?: strcmp(a->name->str, b->name->str);
 }
 
 static bool llvm_item__equals(const void *left, const void *right)
@@ -75,9 +77,11 @@ static void *llvm_tree__findnew(struct llvm_tree *tree, struct llvm_item **list,
 	if (item || !berth.link)
 		return item;
 	if (key.name && !key.name->rank) {
-		if (vec__push(&tree->names, key.name))
+		if (vec__reserve(&tree->names, 1))
 			return NULL;
-		key.name->rank = tree->names.nr;
+		/* Of the workshops that use a name, one lists it. */
+		if (atomic_compare_exchange_strong(&key.name->rank, &(u32){ 0 }, tree->names.nr + 1))
+			tree->names.at[tree->names.nr++] = key.name;
 	}
 	item = arena__alloc(&tree->arena, size);
 	if (item)
@@ -329,6 +333,8 @@ static void llvm_line__finish(struct llvm_line *line, bool inlined)
 
 static void llvm_function__finish(struct llvm_function *function, int depth, bool adds_totals)
 {
+	if (function->is_finished)
+		return;
 	sort_list(&function->lines, cmp_sites);
 	llvm_for_each(struct llvm_line, line, function->lines)
 		llvm_line__finish(line, depth > 1);
@@ -368,6 +374,24 @@ void llvm_tree__sort(struct llvm_tree *tree)
 void llvm_tree__finish(struct llvm_tree *tree)
 {
 	llvm_tree__close(tree, true);
+}
+
+void llvm_tree__finish_function(struct llvm_tree *workshop, struct llvm_function *function)
+{
+	table__exit(&workshop->index);
+	llvm_function__finish(function, 1, true);
+	function->is_finished = true;
+}
+
+int llvm_tree__take_in(struct llvm_tree *tree, struct llvm_tree *workshop)
+{
+	int err = 0;
+
+	vec_for_each(name, &workshop->names)
+		err = err ?: vec__push(&tree->names, *name);
+	arena__absorb(&tree->arena, &workshop->arena);
+	llvm_tree__exit(workshop);
+	return err;
 }
 
 void llvm_tree__exit(struct llvm_tree *tree)

@@ -39,6 +39,7 @@ struct llvm_function {
 	u64 checksum; /* of the control flow that its probes stand for */
 	u8 attributes;
 	bool has_counts; /* a context may only lead to others */
+	bool is_finished; /* ahead of its tree */
 	const void *memo; /* for the user */
 };
 
@@ -99,6 +100,14 @@ void llvm_tree__sort(struct llvm_tree *tree);
 /* Does so too, and adds inlined totals to their callers'. */
 void llvm_tree__finish(struct llvm_tree *tree);
 void llvm_tree__exit(struct llvm_tree *tree);
+
+/*
+ * Threads can fill different top-level functions at once. Each passes an empty tree of its own,
+ * a workshop, to the calls above, and finishes one function before it begins the next. The real
+ * tree then takes in each workshop, which exits even if that fails, and can only be finished.
+ */
+void llvm_tree__finish_function(struct llvm_tree *workshop, struct llvm_function *function);
+int llvm_tree__take_in(struct llvm_tree *tree, struct llvm_tree *workshop);
 
 size_t llvm_list_length(const struct llvm_item *list);
 

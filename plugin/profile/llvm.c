@@ -139,7 +139,7 @@ static int llvm_builder__run(struct llvm_builder *b, const struct profile_source
 static int llvm_profile__fill(struct llvm_profile *profile, struct profile_source *source)
 {
 	struct llvm_builder b = { profile, &profile->tree, &source->checked,
-				  source->analysis->debuginfo };
+				  source->analysis->debuginfo, source->analysis->nr_threads };
 	const struct code *code = source->checked.code;
 	int err;
 

@@ -14,6 +14,7 @@ static void start_prefetch(struct perf_fdo *fdo)
 		with_debuginfo |= !request->impossible && request->format->needs_debuginfo;
 	}
 	fdo->prefetched.image = fdo->binaries.list.at[0]->named;
+	fdo->prefetched.nr_threads = fdo->nr_threads;
 	if (possible && fdo->nr_threads > 1)
 		fdo->prefetch = prefetch__start(&fdo->prefetched, with_debuginfo);
 }

@@ -71,33 +71,14 @@ static int job__check(struct job *job, const struct profile_format *format)
 		return err;
 
 	job->is_checked = true;
-	err = analysis__need_code(&job->analysis) ?:
-		checked__init(&job->source.checked, &fdo->counts, job->binary->id,
-			      job->analysis.code);
+	err = analysis__need_code(&job->analysis);
+	if (!err) {
+		job__decode_ahead(job);
+		err = checked__init(&job->source.checked, &fdo->counts, job->binary->id,
+				    job->analysis.code);
+	}
 	job->binary->is_checked = true;
 	return err ? job__fail_for_good(job, err) : 0;
-}
-
-static void job__work_ahead_for(struct job *job, const struct profile_format *format,
-				const struct profile_format *current)
-{
-	if (format != current && format->work_ahead)
-		format->work_ahead(&job->source);
-}
-
-/* While one profile is made, other threads can begin those that are to follow. */
-static void job__work_ahead(struct job *job, const struct profile_format *current)
-{
-	struct perf_fdo *fdo = job->fdo;
-
-	if (fdo->nr_threads < 2)
-		return;
-	vec_for_each(request, &fdo->profiles) {
-		if (job->binary == fdo->target.binary && !request->impossible)
-			job__work_ahead_for(job, request->format, current);
-	}
-	vec_for_each(format, &fdo->dir_formats)
-		job__work_ahead_for(job, *format, current);
 }
 
 static int job__prepare(struct job *job, const struct profile_format *format)

@@ -11,7 +11,7 @@ struct job {
 	struct image *image;
 	struct analysis analysis;
 	struct profile_source source;
-	bool is_checked, has_modules;
+	bool is_checked, has_modules, has_used_dwarf;
 	int error; /* once set, no profile of this binary is possible */
 	char why[MAX_ERROR_TEXT];
 };
@@ -31,6 +31,10 @@ long job__write(struct job *job, const struct profile_format *format, const char
 
 /* For the above, once the counts are checked. It does nothing but to a kernel's LLVM profile. */
 int job__add_modules(struct job *job, const struct profile_format *format);
+
+/* The first decodes what has run. The second, once that is checked, begins other formats too. */
+void job__decode_ahead(struct job *job);
+void job__work_ahead(struct job *job, const struct profile_format *current);
 
 /* Fills in the session's target, once a format has been tried, and warns of what is wrong. */
 int job__assess(struct job *job);
