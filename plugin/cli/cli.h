@@ -61,6 +61,7 @@ int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *c
 
 /* Prints the mistake and a hint, and returns PERF_FDO_BAD_USAGE. */
 int usage_error(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+void tune_heap(void);
 void print_help(FILE *out);
 
 int cmd_probe(int argc, char **argv);

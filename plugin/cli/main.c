@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,8 +45,7 @@ int main(int argc, char **argv)
 	int status;
 
 	plug_standard_fds();
-	/* A second arena would take 64 MiB of address space, which ulimit -v counts. */
-	mallopt(M_ARENA_MAX, 1);
+	tune_heap();
 	status = argc ? stand_in(argc, argv) : -1;
 	if (status >= 0)
 		return status;

@@ -42,7 +42,7 @@ static int checked__cover(struct checked *checked, const struct checked_trace *t
 }
 
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,
-		  struct code *code)
+		  struct code *code, unsigned int nr_threads)
 {
 	int err;
 
@@ -54,7 +54,7 @@ int checked__init(struct checked *checked, const struct counts *counts, u32 bina
 		return checked__spread(checked, counts, binary);
 
 	err = find_sound_traces(&checked->traces, counts, binary,
-				&(struct judge){ code->image, code });
+				&(struct judge){ code->image, code }, nr_threads);
 	if (err)
 		return err;
 	vec_for_each(trace, &checked->traces) {

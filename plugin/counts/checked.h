@@ -24,7 +24,7 @@ struct checked {
 
 /* Fails as find_sound_traces() does. checked__exit() is due even then. */
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,
-		  struct code *code);
+		  struct code *code, unsigned int nr_threads);
 void checked__exit(struct checked *checked);
 
 /* For filling it in. NULL if memory is short. */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/sort.h"
+#include "base/thread.h"
 #include "binary/kernel/forms.h"
 #include "counts/doubles.h"
 #include "filter/spe.h"
 
 #define POOR_FIT_PERCENT 5
 #define WRONG_BUILD_PERCENT 50
+#define TRACES_PER_PORTION 512
 
 /* A source as it was recorded, and the jump that it stands for. */
 struct fusion {
@@ -22,6 +24,7 @@ struct sieve {
 	checked_traces *traces;
 	const struct judge *judge;
 	struct diag *diag;
+	unsigned int nr_threads;
 	vec(struct fusion) fusions; /* by address */
 	points landings; /* of sound branches, by address; only if some are not */
 	points interrupted; /* the sources of traps, by address */
@@ -137,10 +140,12 @@ static void sieve__judge_range(struct sieve *sieve, struct checked_trace *trace)
 	enum range_end how = range_end_of(trace);
 	enum finding fault = FINDING_UNFIT_RANGE;
 
-	if (fusion && fusion->compare == trace->end && how == END_BRANCH)
+	if (fusion && fusion->compare == trace->end && how == END_BRANCH) {
 		trace->end = fusion->jump;
+		trace->range_fits = false;
+	}
 	if (sieve__trusts_start(sieve, trace) &&
-	    judge__range(sieve->judge, trace->to, trace->end, how))
+	    (trace->range_fits || judge__range(sieve->judge, trace->to, trace->end, how)))
 		return;
 
 	if (how == END_TRAP || has_point(&sieve->interrupted, trace->end))
@@ -178,10 +183,31 @@ static void sieve__run_on(struct sieve *sieve, struct checked_trace *trace)
 	sieve->needs_sorting = true;
 }
 
+/* Nearly all traces are sound as they were recorded, and threads can tell which. */
+static void sieve__screen(void *ctx, size_t portion, unsigned int thread)
+{
+	const struct sieve *sieve = ctx;
+	size_t past = min((portion + 1) * TRACES_PER_PORTION, sieve->traces->nr);
+
+	for (size_t i = portion * TRACES_PER_PORTION; i < past; i++) {
+		struct checked_trace *trace = &sieve->traces->at[i];
+		u64 from = trace->from;
+
+		trace->branch_fits = trace->has_branch &&
+			judge__branch(sieve->judge, &from, trace->to) == BRANCH_FITS &&
+			from == trace->from;
+		trace->range_fits = trace->end != OUTSIDE &&
+			trace->marks != SMALL_MARK(TRACE_UNBOUNDED) &&
+			judge__range(sieve->judge, trace->to, trace->end, range_end_of(trace));
+	}
+}
+
 static int sieve__judge(struct sieve *sieve)
 {
+	run_in_parallel(sieve->nr_threads, (sieve->traces->nr + TRACES_PER_PORTION - 1) / TRACES_PER_PORTION,
+			sieve__screen, sieve);
 	vec_for_each(trace, sieve->traces) {
-		if (trace->has_branch && sieve__judge_branch(sieve, trace))
+		if (trace->has_branch && !trace->branch_fits && sieve__judge_branch(sieve, trace))
 			return -ENOMEM;
 	}
 	if (sieve->unfit_branches && sieve__list_landings(sieve))
@@ -238,9 +264,9 @@ static int sieve__sum_up(const struct sieve *sieve)
 }
 
 int find_sound_traces(checked_traces *traces, const struct counts *counts, u32 binary,
-		      const struct judge *judge)
+		      const struct judge *judge, unsigned int nr_threads)
 {
-	struct sieve sieve = { traces, judge, judge->image->diag };
+	struct sieve sieve = { traces, judge, judge->image->diag, nr_threads };
 	int err = sieve__gather(&sieve, counts, binary) ?: sieve__judge(&sieve);
 
 	vec__free(&sieve.fusions);

@@ -18,6 +18,7 @@ struct checked_trace {
 
 	/* Only while it is judged. */
 	bool is_doubtful; /* its branch was unfit */
+	bool branch_fits, range_fits; /* as recorded */
 	u8 marks;
 };
 
@@ -34,6 +35,6 @@ int checked_trace__cmp(const void *left, const void *right);
  * left, or so few fit that the file must be of another build.
  */
 int find_sound_traces(checked_traces *traces, const struct counts *counts, u32 binary,
-		      const struct judge *judge);
+		      const struct judge *judge, unsigned int nr_threads);
 
 #endif

@@ -172,10 +172,12 @@ static void mark_recorded_targets(struct bolt_blocks *blocks)
 	vec_for_each(trace, &blocks->checked->traces) {
 		struct place source;
 
-		if (trace->has_branch &&
-		    code__locate(blocks->checked->code, trace->from, &source) &&
-		    source.insn->kind != INSN_RETURN &&
-		    (insn__is_direct(source.insn) || routine__holds(source.routine, trace->to)))
+		if (!trace->has_branch || !code__locate(blocks->checked->code, trace->from, &source) ||
+		    source.insn->kind == INSN_RETURN)
+			continue;
+		if (source.insn->target == trace->to && bolt_blocks__starts(blocks, source.routine))
+			continue;
+		if (insn__is_direct(source.insn) || routine__holds(source.routine, trace->to))
 			bolt_blocks__mark(blocks, trace->to);
 	}
 }

@@ -90,6 +90,8 @@ static int fdata__add_continuation(struct fdata *fdata, const struct checked_tra
 	const struct insn *call;
 	const bool *starts;
 
+	if (code__locate(code, trace->from, &source) && source.insn->kind != INSN_RETURN)
+		return 0;
 	if (trace->end == OUTSIDE || !code__locate(code, trace->to, &target))
 		return 0;
 	starts = bolt_blocks__starts(&fdata->blocks, target.routine);
@@ -98,8 +100,6 @@ static int fdata__add_continuation(struct fdata *fdata, const struct checked_tra
 
 	call = target.insn - 1;
 	if (call->kind != INSN_CALL && call->kind != INSN_INDIRECT_CALL)
-		return 0;
-	if (code__locate(code, trace->from, &source) && source.insn->kind != INSN_RETURN)
 		return 0;
 	return fdata__add_fall_through(fdata, target.routine->start + call->offset, trace->to,
 				       trace->count);

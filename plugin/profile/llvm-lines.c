@@ -24,6 +24,7 @@ struct workshop {
 
 struct agenda {
 	struct llvm_builder *builder;
+	struct llvm_function **called; /* by routine, once a call of it has been seen */
 	vec(struct chore) chores;
 	vec(size_t) starts; /* of each top-level function's chores, and their end */
 	struct workshop *workshops;
@@ -204,29 +205,46 @@ static int agenda__add_cold_clones(struct agenda *agenda, const struct routine *
 	return 0;
 }
 
-static int agenda__add_call(struct agenda *agenda, const struct checked_trace *trace)
+/* Sets @called to NULL if a branch to @address is no call. */
+static int agenda__find_called(struct agenda *agenda, u64 address, struct llvm_function **called)
 {
 	struct llvm_builder *b = agenda->builder;
-	struct llvm_function *called;
-	struct function *caller;
+	const struct routine *routine = code__find_routine(b->checked->code, address);
+	struct llvm_function **known = routine && routine->start == address ?
+		&agenda->called[routine - b->checked->code->routines.at] :
+		NULL;
 	struct name *callee;
-	int err = llvm_builder__callee(b, trace->to, &callee);
+	int err;
 
+	*called = known ? *known : NULL;
+	if (*called)
+		return 0;
+	err = llvm_builder__callee(b, address, &callee);
 	if (!callee)
 		return err;
-	called = top_level(b, callee);
-	if (!called)
-		return -ENOMEM;
-	called->head += trace->count;
+	*called = top_level(b, callee);
+	if (known)
+		*known = *called;
+	return *called ? 0 : -ENOMEM;
+}
 
-	caller = llvm_builder__function_at(b, trace->from);
-	return caller ? agenda__add(agenda, caller, callee, trace) : 0;
+static int agenda__add_call(struct agenda *agenda, const struct checked_trace *trace)
+{
+	struct llvm_function *called;
+	struct function *caller;
+	int err = agenda__find_called(agenda, trace->to, &called);
+
+	if (!called)
+		return err;
+	called->head += trace->count;
+	caller = llvm_builder__function_at(agenda->builder, trace->from);
+	return caller ? agenda__add(agenda, caller, called->item.name, trace) : 0;
 }
 
 int llvm_builder__add_lines(struct llvm_builder *b)
 {
-	struct agenda agenda = { b };
-	int err = 0;
+	struct agenda agenda = { b, calloc(b->checked->code->routines.nr + 1, sizeof(void *)) };
+	int err = agenda.called ? 0 : -ENOMEM;
 
 	vec_for_each(hot, &b->hot)
 		err = err ?: agenda__add_function(&agenda, hot->function);
@@ -240,6 +258,7 @@ int llvm_builder__add_lines(struct llvm_builder *b)
 	}
 	err = err ?: agenda__work_off(&agenda);
 
+	free(agenda.called);
 	vec__free(&agenda.chores);
 	vec__free(&agenda.starts);
 	free(agenda.workshops);

@@ -75,7 +75,7 @@ static int job__check(struct job *job, const struct profile_format *format)
 	if (!err) {
 		job__decode_ahead(job);
 		err = checked__init(&job->source.checked, &fdo->counts, job->binary->id,
-				    job->analysis.code);
+				    job->analysis.code, fdo->nr_threads);
 	}
 	job->binary->is_checked = true;
 	return err ? job__fail_for_good(job, err) : 0;
