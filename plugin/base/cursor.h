@@ -83,22 +83,30 @@ static inline u64 cursor__uint(struct cursor *c, size_t size)
 	return value;
 }
 
-#define cursor__u8(c) ((u8)cursor__uint(c, sizeof(u8)))
+static inline u8 cursor__u8(struct cursor *c)
+{
+	if (unlikely(!c->left)) {
+		cursor__fail(c);
+		return 0;
+	}
+	c->left--;
+	return *c->pos++;
+}
+
 #define cursor__u16(c) ((u16)cursor__uint(c, sizeof(u16)))
 #define cursor__u32(c) ((u32)cursor__uint(c, sizeof(u32)))
 #define cursor__u64(c) cursor__uint(c, sizeof(u64))
 
 static inline u64 cursor__leb128(struct cursor *c, bool is_signed)
 {
-	u64 value = 0, shift = 0;
-	u8 byte;
+	u8 byte = cursor__u8(c);
+	u64 value = byte & 0x7f, shift = 7;
 
-	do {
+	for (; byte & 0x80; shift += 7) {
 		byte = cursor__u8(c);
 		if (shift < 64)
 			value |= (u64)(byte & 0x7f) << shift;
-		shift += 7;
-	} while (byte & 0x80);
+	}
 
 	if (is_signed && shift < 64 && (byte & 0x40))
 		value |= UINT64_MAX << shift;

@@ -58,11 +58,15 @@ static int tag__cmp(const void *left, const void *right, void *compare)
 
 static void break_ties(struct tag *run, size_t nr, compare_fn compare)
 {
-	if (nr > SHORT_RUN) {
+	size_t nr_sorted = 1;
+
+	while (nr_sorted < nr && compare(run[nr_sorted - 1].item, run[nr_sorted].item) <= 0)
+		nr_sorted++;
+	if (nr_sorted < nr && nr > SHORT_RUN) {
 		qsort_r(run, nr, sizeof(*run), tag__cmp, &compare);
 		return;
 	}
-	for (size_t i = 1, at; i < nr; i++) {
+	for (size_t i = nr_sorted, at; i < nr; i++) {
 		const void *item = run[i].item;
 
 		for (at = i; at && compare(run[at - 1].item, item) > 0; at--)
@@ -94,7 +98,8 @@ static void permute(u8 *array, struct tag *tags, size_t nr, size_t size, void *h
 
 void sort_by_key(void *array, size_t nr, size_t size, size_t key_offset, compare_fn compare)
 {
-	struct tag *tags = nr < NR_DIGITS / 8 ? NULL : malloc(2 * nr * sizeof(*tags) + size), *sorted;
+	struct tag *tags = nr < NR_DIGITS / 8 ? NULL : malloc(2 * nr * sizeof(*tags) + size),
+		   *sorted;
 
 	if (!tags) {
 		qsort(array, nr, size, compare);

@@ -20,7 +20,8 @@ static int code__split_section(struct code *code, const struct section *section)
 
 	while (i && symbols->list.at[i - 1].address == section->address)
 		i--;
-	if (vec__push(&code->routines, .start = section->address, .end = end, .is_in_plt = section__is_plt(section)))
+	if (vec__push(&code->routines, .start = section->address, .end = end,
+		      .is_in_plt = section__is_plt(section)))
 		return -ENOMEM;
 
 	for (; i < symbols->list.nr && symbols->list.at[i].address < end; i++) {
@@ -62,8 +63,8 @@ static int code__make_directory(struct code *code)
 		return -ENOMEM;
 	for (u64 block = 0; block < nr_blocks; block++) {
 		while (routine + 1 < code->routines.nr &&
-		       code->routines.at[routine + 1].start - directory->start <=
-			       block << directory->shift)
+		       code->routines.at[routine + 1].start - directory->start <= block
+				       << directory->shift)
 			routine++;
 		directory->first[block] = routine;
 	}

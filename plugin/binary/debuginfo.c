@@ -38,6 +38,7 @@ struct unit {
 	bool is_skeleton;
 	struct split_unit *split; /* of a skeleton that has been read */
 	char *why_bad; /* may be NULL */
+	struct abbrevs abbrevs;
 	struct lines lines;
 	vec(struct function *) functions;
 	extent_map maps[UNIT_SEARCHED]; /* what each step has found; the first has priority */
@@ -139,8 +140,7 @@ static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct im
 	struct function *function;
 	int err;
 
-	err = extent_map__add(map, (struct die_ranges){ die, unit__range_base(unit) }, NULL,
-			      image);
+	err = extent_map__add(map, (struct die_ranges){ die, unit__range_base(unit) }, NULL, image);
 	if (err || first == map->nr)
 		return err;
 
@@ -150,11 +150,11 @@ static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct im
 		return -ENOMEM;
 	}
 	function->die = *die;
+	function->abbrevs = &unit->abbrevs;
 	function->lines = &unit->lines;
 	function->range_base = unit__range_base(unit);
 
-	for (struct extent *extent = &map->at[first]; extent <= vec__last(map);
-	     extent++) {
+	for (struct extent *extent = &map->at[first]; extent <= vec__last(map); extent++) {
 		extent->owner = function;
 		if (vec__push(&function->pieces, extent->start, extent->end))
 			return -ENOMEM;
@@ -163,25 +163,25 @@ static int unit__add_function(struct unit *unit, Dwarf_Die *die, const struct im
 }
 
 /* Skimming adds the functions that lie in nothing but namespaces; searching adds the rest. */
-static int unit__walk(struct unit *unit, const Dwarf_Die *root, const struct image *image)
+static int unit__walk(struct unit *unit, Dwarf_Die *root, const struct image *image)
 {
 	bool searching = unit->state == UNIT_SEARCHED, descend = true;
-	struct die_walk walk = { *root };
 	int skim_depth = 1, ret;
+	struct die_walk walk;
 
-	while ((ret = die_walk__next(&walk, descend)) > 0) {
-		int tag = dwarf_tag(&walk.die);
+	if (!searching)
+		abbrevs__init(&unit->abbrevs, root);
+	ret = die_walk__begin(&walk, &unit->abbrevs, root);
+	while (ret >= 0 && (ret = die_walk__next(&walk, descend)) > 0) {
+		u32 tag = walk.entry.abbrev.tag;
 		bool is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module;
 		bool skimmed = walk.depth <= skim_depth;
 
 		if (skimmed)
 			skim_depth = walk.depth + is_namespace;
 		descend = is_namespace || searching;
-		ret = tag == DW_TAG_subprogram && skimmed != searching ?
-			unit__add_function(unit, &walk.die, image) :
-			0;
-		if (ret)
-			break;
+		if (tag == DW_TAG_subprogram && walk.entry.abbrev.has_code && skimmed != searching)
+			ret = unit__add_function(unit, &walk.die, image);
 	}
 	return ret;
 }
@@ -258,14 +258,16 @@ static void debuginfo__give_up(struct debuginfo *debuginfo, struct unit *unit, i
 	unit->state = UNIT_BAD;
 }
 
-static struct function *debuginfo__find(struct debuginfo *debuginfo, struct reader *reader, struct unit *unit, u64 address)
+static struct function *debuginfo__find(struct debuginfo *debuginfo, struct reader *reader,
+					struct unit *unit, u64 address)
 {
 	struct function *function = NULL;
 	int err = 0;
 
 	if (unit->state == UNIT_BAD)
 		return NULL;
-	for (enum unit_state step = UNIT_UNREAD; step < UNIT_SEARCHED && !function && !err; step++) {
+	for (enum unit_state step = UNIT_UNREAD; step < UNIT_SEARCHED && !function && !err;
+	     step++) {
 		if (unit->state == step)
 			err = unit__read_more(unit, debuginfo);
 		function = err ? NULL : extent_map__find(&unit->maps[step], address);
@@ -274,7 +276,8 @@ static struct function *debuginfo__find(struct debuginfo *debuginfo, struct read
 	if (function && !function->name) {
 		debuginfo__touch_unit(debuginfo, unit);
 		if (!unit->split)
-			function->die = (Dwarf_Die){ .addr = function->die.addr, .cu = unit->die.cu };
+			function->die =
+				(Dwarf_Die){ .addr = function->die.addr, .cu = unit->die.cu };
 		err = function__expand(function, &reader->origins);
 	}
 	if (err) {
@@ -460,7 +463,8 @@ bool debuginfo__prefetch_all(struct debuginfo *debuginfo, const u64 *addresses, 
 	for (size_t i = 0; i < nr; i++) {
 		struct unit *unit = extent_map__find(&debuginfo->map, addresses[i]);
 
-		if (unit && !unit->is_skeleton && vec__push(&batch.requests, unit->offset, addresses[i], unit))
+		if (unit && !unit->is_skeleton &&
+		    vec__push(&batch.requests, unit->offset, addresses[i], unit))
 			break;
 	}
 	vec__sort_by(&batch.requests, unit_offset, request__cmp);
@@ -555,8 +559,8 @@ static int debuginfo__mask_bad_headers(struct debuginfo *debuginfo)
 
 		debuginfo__touch(debuginfo, unit.left);
 		if (unit.left < sizeof(u16) ||
-		    !dwarf_next_unit(debuginfo->reader.dwarf, offset, &next, NULL, NULL, NULL, NULL, NULL,
-				     NULL, NULL))
+		    !dwarf_next_unit(debuginfo->reader.dwarf, offset, &next, NULL, NULL, NULL, NULL,
+				     NULL, NULL, NULL))
 			continue;
 		copy = dwarf_sections__writable(&debuginfo->sections, DWARF_INFO);
 		if (!copy)
@@ -578,8 +582,8 @@ static int debuginfo__list_units(struct debuginfo *debuginfo)
 		size_t header_size = 0;
 		int err = -EBADMSG;
 
-		if (dwarf_next_unit(debuginfo->reader.dwarf, offset, &next, &header_size, NULL, NULL, NULL,
-				    NULL, NULL, NULL) ||
+		if (dwarf_next_unit(debuginfo->reader.dwarf, offset, &next, &header_size, NULL,
+				    NULL, NULL, NULL, NULL, NULL) ||
 		    next <= offset)
 			next = size;
 		else
@@ -598,7 +602,8 @@ static int debuginfo__list_units(struct debuginfo *debuginfo)
 }
 
 static int debuginfo__open_file(struct debuginfo *debuginfo, const struct image *file,
-				struct dwarf_sections *sections, Dwarf **view, unsigned int nr_threads)
+				struct dwarf_sections *sections, Dwarf **view,
+				unsigned int nr_threads)
 {
 	int err = dwarf_sections__load(sections, file, "", nr_threads, &debuginfo->damage);
 
@@ -674,6 +679,7 @@ static void unit__delete(struct unit *unit)
 	vec__free(&unit->functions);
 	for (size_t i = 0; i < ARRAY_SIZE(unit->maps); i++)
 		vec__free(&unit->maps[i]);
+	abbrevs__exit(&unit->abbrevs);
 	lines__exit(&unit->lines);
 	if (unit->split)
 		split_unit__exit(unit->split);

@@ -3,37 +3,68 @@
 
 #include "binary/die.h"
 
-/*
- * clang does not link siblings, so asking libdw for a parent's sibling would parse its children
- * again, once for each level. But libdw tells where a list of siblings ends, and the parent's
- * sibling, or the end of its own list, is the next byte.
- */
-static int die_walk__climb(struct die_walk *walk, u8 *end_of_list)
+int die_walk__begin(struct die_walk *walk, struct abbrevs *abbrevs, const Dwarf_Die *top)
 {
-	while (--walk->depth > 0 && end_of_list) {
-		walk->die = (Dwarf_Die){ .addr = ++end_of_list, .cu = walk->die.cu };
-		if (dwarf_tag(&walk->die) != DW_TAG_invalid)
-			return 1;
-	}
-	return 0;
+	*walk = (struct die_walk){ *top, .abbrevs = abbrevs, .rest = abbrevs->unit };
+	cursor__take(&walk->rest, (const u8 *)top->addr - walk->rest.pos);
+	return abbrevs__take_entry(abbrevs, top->cu, &walk->rest, &walk->entry);
+}
+
+/* gcc links siblings; clang does not. */
+static int die_walk__skip_children(struct die_walk *walk)
+{
+	struct die_entry entry = walk->entry;
+	size_t nr_open = 0;
+	int err = 0;
+
+	do {
+		u64 offset = walk->rest.pos - walk->abbrevs->unit.pos;
+
+		if (entry.sibling &&
+		    (entry.sibling < offset || entry.sibling - offset >= walk->rest.left))
+			return -EBADMSG;
+		if (entry.sibling)
+			cursor__take(&walk->rest, entry.sibling - offset);
+		else if (entry.abbrev.has_children)
+			nr_open++;
+		else if (!entry.abbrev.is_known)
+			nr_open--;
+	} while (nr_open && walk->rest.left &&
+		 !(err = abbrevs__take_entry(walk->abbrevs, walk->die.cu, &walk->rest, &entry)));
+	return err;
 }
 
 int die_walk__next(struct die_walk *walk, bool descend)
 {
-	Dwarf_Die next = {};
-	int ret = descend ? dwarf_child(&walk->die, &next) : 1;
+	int err = 0;
 
-	if (!ret)
+	if (walk->entry.abbrev.has_children && descend)
 		walk->depth++;
-	else if (ret > 0 && walk->depth)
-		ret = dwarf_siblingof(&walk->die, &next);
+	else if (walk->entry.abbrev.has_children && walk->depth)
+		err = die_walk__skip_children(walk);
 
-	if (ret < 0 || walk->depth > MAX_DIE_DEPTH)
-		return -EBADMSG;
-	if (ret)
-		return die_walk__climb(walk, next.addr);
-	walk->die = next;
-	return 1;
+	/* A unit may end without closing its lists. */
+	for (; !err && walk->depth && walk->rest.left; walk->depth--) {
+		walk->die = (Dwarf_Die){ (void *)walk->rest.pos, walk->die.cu };
+		err = abbrevs__take_entry(walk->abbrevs, walk->die.cu, &walk->rest, &walk->entry);
+		if (!err && walk->entry.abbrev.is_known)
+			return walk->depth > MAX_DIE_DEPTH ? -EBADMSG : 1;
+	}
+	return err;
+}
+
+int die_walk__visit_unit(Dwarf_Die *root, int (*visit)(void *ctx, struct die_walk *walk), void *ctx)
+{
+	struct abbrevs abbrevs;
+	struct die_walk walk;
+	int err;
+
+	abbrevs__init(&abbrevs, root);
+	err = die_walk__begin(&walk, &abbrevs, root);
+	while (!err && (err = die_walk__next(&walk, true)) > 0)
+		err = visit(ctx, &walk);
+	abbrevs__exit(&abbrevs);
+	return err;
 }
 
 u32 die_number(Dwarf_Attribute *attr)

@@ -3,27 +3,33 @@
 #ifndef PERF_FDO_BINARY_DIE_H
 #define PERF_FDO_BINARY_DIE_H
 
-#include <elfutils/libdw.h>
 #include <pthread.h>
 
 #include "base/arena.h"
-#include "base/cursor.h"
 #include "base/table.h"
-#include "base/vec.h"
+#include "binary/abbrevs.h"
 
 #define MAX_DIE_DEPTH 1024
 
 /* A walk in stored order over all below one entry. It starts at that entry, with depth 0. */
 struct die_walk {
 	Dwarf_Die die;
+	struct die_entry entry;
 	int depth;
+
+	struct abbrevs *abbrevs;
+	struct cursor rest; /* of the unit, after the entry */
 };
 
-/*
- * Moves to the first child if @descend, else past all children. Returns 1, 0 at the end, or
- * -EBADMSG if the entries are damaged or nested too deeply.
- */
+/* These fail with -ENOMEM, or with -EBADMSG if the entries are damaged or nested too deeply. */
+int die_walk__begin(struct die_walk *walk, struct abbrevs *abbrevs, const Dwarf_Die *top);
+
+/* Moves to the first child if @descend, else past all children. Returns 1, or 0 at the end. */
 int die_walk__next(struct die_walk *walk, bool descend);
+
+/* Calls @visit for all below a unit's @root, until it fails. */
+int die_walk__visit_unit(Dwarf_Die *root, int (*visit)(void *ctx, struct die_walk *walk),
+			 void *ctx);
 
 /* 0 if it is absent. */
 u32 die_number(Dwarf_Attribute *attr);

@@ -99,7 +99,8 @@ static const char *stored__parse(struct stored *stored, const struct image *imag
 }
 
 /* Packed bytes are read once, so their pages go as they are passed. */
-static struct cursor next_portion(struct cursor *rest, struct cursor last, const struct image *image)
+static struct cursor next_portion(struct cursor *rest, struct cursor last,
+				  const struct image *image)
 {
 	image__drop_pages(image, last);
 	return cursor__slice(rest, min(rest->left, PORTION_SIZE));
@@ -128,7 +129,8 @@ static bool stored__unpack(const struct stored *stored, void *to, const struct i
 {
 	bool is_sound = stored->method == ELFCOMPRESS_ZLIB ?
 		stored__inflate(stored, to, image) :
-		ZSTD_decompress(to, stored->size, stored->bytes.pos, stored->bytes.left) == stored->size;
+		ZSTD_decompress(to, stored->size, stored->bytes.pos, stored->bytes.left) ==
+			stored->size;
 
 	image__drop_pages(image, stored->bytes);
 	return is_sound;
@@ -166,7 +168,8 @@ static void load_section(void *ctx, size_t item, unsigned int thread)
 	struct cursor bytes = stored->bytes;
 
 	if (stored->method) {
-		void *unpacked = loading->sections->unpacked[which] = calloc(1, stored->size + SLACK);
+		void *unpacked = loading->sections->unpacked[which] =
+			calloc(1, stored->size + SLACK);
 
 		if (!unpacked || !stored__unpack(stored, unpacked, loading->image)) {
 			loading->errors[item] = unpacked ? -EBADMSG : -ENOMEM;
@@ -187,14 +190,16 @@ static int loading__run(struct loading *loading, size_t nr, const char *suffix,
 {
 	size_t nr_sound = 0, nr_large = 0;
 
-	while (nr_sound < nr && !(*why = stored__parse(&loading->stored[nr_sound], loading->image,
-						       loading->first + nr_sound, suffix)))
+	while (nr_sound < nr &&
+	       !(*why = stored__parse(&loading->stored[nr_sound], loading->image,
+				      loading->first + nr_sound, suffix)))
 		nr_large += loading->stored[nr_sound++].size >= MIN_SIZE_FOR_THREAD;
 	run_in_parallel(min(nr_threads, nr_large), nr_sound, load_section, loading);
 
 	for (size_t i = 0; i < nr_sound; i++) {
 		if (loading->errors[i]) {
-			*why = loading->errors[i] == -EBADMSG ? "a compressed section is damaged" : NULL;
+			*why = loading->errors[i] == -EBADMSG ? "a compressed section is damaged" :
+								NULL;
 			return loading->errors[i];
 		}
 	}
@@ -210,8 +215,8 @@ int dwarf_sections__load_one(struct dwarf_sections *sections, const struct image
 int dwarf_sections__load(struct dwarf_sections *sections, const struct image *image,
 			 const char *suffix, unsigned int nr_threads, const char **why)
 {
-	return loading__run(&(struct loading){ sections, image }, DWARF_CU_INDEX, suffix, nr_threads,
-			    why);
+	return loading__run(&(struct loading){ sections, image }, DWARF_CU_INDEX, suffix,
+			    nr_threads, why);
 }
 
 void dwarf_sections__drop_pages(const struct dwarf_sections *sections, const struct image *image)
@@ -244,6 +249,7 @@ void dwarf_sections__exit(struct dwarf_sections *sections)
 struct view_file {
 	Elf64_Ehdr ehdr;
 	Elf64_Shdr shdrs[2 + DWARF_CU_INDEX];
+	struct cursor info;
 };
 
 static void view_file__add(struct view_file *file, u32 type, const char *name, struct cursor bytes)
@@ -264,6 +270,7 @@ static struct view_file *view_file__new(const struct cursor *bytes, const struct
 		return NULL;
 	memcpy(file->ehdr.e_ident, like->ehdr.e_ident, sizeof(file->ehdr.e_ident));
 	file->ehdr.e_ident[EI_CLASS] = ELFCLASS64;
+	file->info = bytes[DWARF_INFO];
 	file->ehdr.e_shoff = offsetof(struct view_file, shdrs);
 	file->ehdr.e_shentsize = sizeof(*file->shdrs);
 	file->ehdr.e_shnum = file->ehdr.e_shstrndx = 1;
@@ -289,6 +296,13 @@ Dwarf *dwarf_view__new(const struct cursor *bytes, const struct image *like)
 		free(file);
 	}
 	return view;
+}
+
+struct cursor dwarf_view__info(Dwarf *view)
+{
+	const struct view_file *file = (const void *)elf_rawfile(dwarf_getelf(view), NULL);
+
+	return file->info;
 }
 
 void dwarf_view__delete(Dwarf *view)

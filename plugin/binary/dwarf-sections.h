@@ -74,4 +74,7 @@ void dwarf_sections__exit(struct dwarf_sections *sections);
 Dwarf *dwarf_view__new(const struct cursor *bytes, const struct image *like);
 void dwarf_view__delete(Dwarf *view);
 
+/* Its .debug_info. */
+struct cursor dwarf_view__info(Dwarf *view);
+
 #endif

@@ -97,15 +97,15 @@ static int function__add_call(struct function *function, Dwarf_Die *die, u32 cal
 
 static int function__add_calls(struct function *function, struct origins *origins)
 {
-	struct die_walk walk = { function->die };
+	struct die_walk walk;
 	u32 scope_at[MAX_DIE_DEPTH + 1];
 	bool descend = true;
-	int ret;
+	int ret = die_walk__begin(&walk, function->abbrevs, &function->die);
 
 	scope_at[0] = 0;
-	while ((ret = die_walk__next(&walk, descend)) > 0) {
+	while (ret >= 0 && (ret = die_walk__next(&walk, descend)) > 0) {
 		u32 caller = scope_at[walk.depth - 1];
-		int tag = dwarf_tag(&walk.die);
+		u32 tag = walk.entry.abbrev.tag;
 
 		descend = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
 			tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
@@ -115,8 +115,6 @@ static int function__add_calls(struct function *function, struct origins *origin
 
 		scope_at[walk.depth] = function->scopes.nr;
 		ret = function__add_call(function, &walk.die, caller, origins);
-		if (ret)
-			break;
 	}
 	return ret;
 }

@@ -23,6 +23,7 @@ struct piece {
 
 struct function {
 	Dwarf_Die die;
+	struct abbrevs *abbrevs;
 	const struct lines *lines;
 	const struct range_base *range_base;
 	vec(struct piece) pieces;

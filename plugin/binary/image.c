@@ -71,7 +71,8 @@ static int image__list_sections(struct image *image)
 		    shdr.sh_size > UINT64_MAX - shdr.sh_addr)
 			continue;
 		if (vec__push(&image->sections, .address = shdr.sh_addr, .size = shdr.sh_size,
-			      .name = section_name(image, &shdr), .scn = scn, .bytes = elf_section_bytes(scn),
+			      .name = section_name(image, &shdr), .scn = scn,
+			      .bytes = elf_section_bytes(scn),
 			      .is_code = shdr.sh_flags & SHF_EXECINSTR))
 			return -ENOMEM;
 	}
@@ -166,7 +167,8 @@ static int image__load(struct image *image)
 	image->size = st.st_size;
 
 	elf_version(EV_CURRENT);
-	/* libelf would not tell whether it has mapped the file, which image__drop_pages() must know. */
+	/* libelf would not tell whether it has mapped the file, which image__drop_pages() must
+	 * know. */
 	image->map = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, image->fd, 0);
 	if (image->map == MAP_FAILED)
 		image->map = NULL;

@@ -147,7 +147,8 @@ static bool judge__decoded_range(const struct judge *judge, u64 start, u64 end, 
 	if (start > end || !code__locate(judge->code, start, &place))
 		return false;
 	while (place__address(&place) < end) {
-		if (!insn__falls_through(place.insn) || place__address(&place) + place.insn->size > end ||
+		if (!insn__falls_through(place.insn) ||
+		    place__address(&place) + place.insn->size > end ||
 		    !code__step(judge->code, &place))
 			return false;
 	}

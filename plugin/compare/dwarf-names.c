@@ -11,24 +11,26 @@ struct visitor {
 	bool is_partial;
 };
 
-static bool has_code(Dwarf_Die *die)
+static bool has_code(Dwarf_Die *die, u32 tag)
 {
-	int tag = dwarf_tag(die);
-
 	if (tag == DW_TAG_subprogram)
 		return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges) ||
 			dwarf_hasattr(die, DW_AT_inline);
 	return tag == DW_TAG_inlined_subroutine;
 }
 
-static int visitor__entry(struct visitor *visitor, Dwarf_Die *die)
+static int visitor__entry(void *ctx, struct die_walk *walk)
 {
+	struct visitor *visitor = ctx;
+	Dwarf_Die *die = &walk->die;
 	const struct origin *origin;
 	Dwarf_Attribute attr;
 	Dwarf_Die abstract;
 
+	if (!has_code(die, walk->entry.abbrev.tag))
+		return 0;
 	/* Inlined copies are many, and what they stand for is remembered. */
-	if (dwarf_tag(die) == DW_TAG_inlined_subroutine &&
+	if (walk->entry.abbrev.tag == DW_TAG_inlined_subroutine &&
 	    dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attr), &abstract))
 		die = &abstract;
 	origin = origins__of(&visitor->origins, die);
@@ -43,14 +45,8 @@ static int visitor__entry(struct visitor *visitor, Dwarf_Die *die)
 static int visitor__unit(void *ctx, Dwarf_Die *root)
 {
 	struct visitor *visitor = ctx;
-	struct die_walk walk = { root ? *root : (Dwarf_Die){} };
-	int ret = -EBADMSG;
+	int ret = root ? die_walk__visit_unit(root, visitor__entry, visitor) : -EBADMSG;
 
-	while (root && (ret = die_walk__next(&walk, true)) > 0) {
-		ret = has_code(&walk.die) ? visitor__entry(visitor, &walk.die) : 0;
-		if (ret)
-			break;
-	}
 	visitor->is_partial |= ret == -EBADMSG;
 	return ret == -EBADMSG ? 0 : ret;
 }

@@ -204,7 +204,8 @@ static void sieve__screen(void *ctx, size_t portion, unsigned int thread)
 
 static int sieve__judge(struct sieve *sieve)
 {
-	run_in_parallel(sieve->nr_threads, (sieve->traces->nr + TRACES_PER_PORTION - 1) / TRACES_PER_PORTION,
+	run_in_parallel(sieve->nr_threads,
+			(sieve->traces->nr + TRACES_PER_PORTION - 1) / TRACES_PER_PORTION,
 			sieve__screen, sieve);
 	vec_for_each(trace, sieve->traces) {
 		if (trace->has_branch && !trace->branch_fits && sieve__judge_branch(sieve, trace))

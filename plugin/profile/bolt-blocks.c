@@ -172,7 +172,8 @@ static void mark_recorded_targets(struct bolt_blocks *blocks)
 	vec_for_each(trace, &blocks->checked->traces) {
 		struct place source;
 
-		if (!trace->has_branch || !code__locate(blocks->checked->code, trace->from, &source) ||
+		if (!trace->has_branch ||
+		    !code__locate(blocks->checked->code, trace->from, &source) ||
 		    source.insn->kind == INSN_RETURN)
 			continue;
 		if (source.insn->target == trace->to && bolt_blocks__starts(blocks, source.routine))

@@ -48,7 +48,8 @@ static int check_symbols(const struct image *image)
 	GElf_Rela rela;
 
 	for (int i = 0; data && !err && gelf_getrela(data, i, &rela); i++) {
-		if (GELF_R_TYPE(rela.r_info) && !is_in_function(&functions, &last, image, rela.r_offset) &&
+		if (GELF_R_TYPE(rela.r_info) &&
+		    !is_in_function(&functions, &last, image, rela.r_offset) &&
 		    image__is_code(image, rela.r_offset)) {
 			diag__list(image->diag, FINDING_HALF_STRIPPED, "%s", image->path);
 			break;

@@ -38,7 +38,8 @@ void bolt_input__exit(struct bolt_input *input)
 
 const struct bat_part *bolt_input__part_of(const struct bolt_input *input, u64 address)
 {
-	const struct routine *routine = input->is_translated ? code__find_routine(input->code, address) : NULL;
+	const struct routine *routine =
+		input->is_translated ? code__find_routine(input->code, address) : NULL;
 
 	return routine ? bat__part_at(&input->bat, routine->start) : NULL;
 }

@@ -152,7 +152,8 @@ static void edge__merge(void *into, const void *from)
 static int fdata__find_edges(struct fdata *fdata)
 {
 	struct checked *checked = fdata->checked;
-	int err = bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs, fdata->has_code_relocs);
+	int err =
+		bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs, fdata->has_code_relocs);
 
 	vec_for_each(trace, &checked->traces) {
 		if (!err && trace->has_branch)
@@ -268,10 +269,11 @@ static long bolt_write(struct profile_source *source, FILE *out)
 	if (text->error || code->error)
 		return -ENOMEM;
 	if (!text->nr)
-		return diag__fail(code->image->diag, EUNUSABLE,
-				  "no recorded branch is an edge of a function with a symbol in %s; "
-				  "do not strip it, and record for longer",
-				  code->image->path);
+		return diag__fail(
+			code->image->diag, EUNUSABLE,
+			"no recorded branch is an edge of a function with a symbol in %s; "
+			"do not strip it, and record for longer",
+			code->image->path);
 	fwrite(text->at, 1, text->nr, out);
 	return (long)source->checked.nr_routines_hit;
 }

@@ -18,7 +18,8 @@ struct chore {
 };
 
 struct workshop {
-	struct llvm_tree tree; /* its unused root keeps the threads out of each other's cache lines */
+	struct llvm_tree
+		tree; /* its unused root keeps the threads out of each other's cache lines */
 	int error;
 };
 
@@ -101,7 +102,8 @@ static int add_call(struct llvm_builder *b, const struct chore *chore)
 
 	lines__advance(caller->lines, &source, from);
 	err = find_position(b, caller, function__scope_at(caller, from), &source, &at);
-	return at.line ? llvm_tree__add_calls(b->tree, at.line, chore->callee, chore->call->count) : err;
+	return at.line ? llvm_tree__add_calls(b->tree, at.line, chore->callee, chore->call->count) :
+			 err;
 }
 
 static void agenda__fill_function(void *ctx, size_t item, unsigned int thread)
@@ -114,18 +116,21 @@ static void agenda__fill_function(void *ctx, size_t item, unsigned int thread)
 
 	b.tree = &workshop->tree;
 	for (const struct chore *chore = first; chore < past && !workshop->error; chore++)
-		workshop->error = chore->callee ? add_call(&b, chore) : add_instructions(&b, chore->function);
+		workshop->error =
+			chore->callee ? add_call(&b, chore) : add_instructions(&b, chore->function);
 	llvm_tree__finish_function(b.tree, first->top);
 }
 
 static int chore__cmp(const void *a, const void *b)
 {
-	return cmp((uintptr_t)((const struct chore *)a)->top, (uintptr_t)((const struct chore *)b)->top);
+	return cmp((uintptr_t)((const struct chore *)a)->top,
+		   (uintptr_t)((const struct chore *)b)->top);
 }
 
 static int agenda__work_off(struct agenda *agenda)
 {
-	size_t nr = min(agenda->builder->nr_threads, agenda->chores.nr / MIN_CHORES_PER_THREAD) ?: 1;
+	size_t nr =
+		min(agenda->builder->nr_threads, agenda->chores.nr / MIN_CHORES_PER_THREAD) ?: 1;
 	int err = 0;
 
 	vec__sort_by(&agenda->chores, top, chore__cmp);
@@ -141,7 +146,9 @@ static int agenda__work_off(struct agenda *agenda)
 
 	run_in_parallel(nr, agenda->starts.nr - 1, agenda__fill_function, agenda);
 	for (struct workshop *workshop = agenda->workshops; nr--; workshop++)
-		err = llvm_tree__take_in(agenda->builder->tree, &workshop->tree) ?: workshop->error ?: err;
+		err = llvm_tree__take_in(agenda->builder->tree, &workshop->tree) ?:
+			workshop->error						 ?:
+										   err;
 	return err;
 }
 
@@ -190,7 +197,8 @@ static int agenda__add_function(struct agenda *agenda, struct function *function
 /* A profile knows functions by name, so clones that never ran add their cold lines too. */
 static int agenda__add_cold_clones(struct agenda *agenda, const struct routine *routine)
 {
-	const struct function *function = llvm_builder__function_at(agenda->builder, routine->start);
+	const struct function *function =
+		llvm_builder__function_at(agenda->builder, routine->start);
 
 	if (!function || !function->visited || !routine->symbol)
 		return 0;

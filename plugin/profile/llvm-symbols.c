@@ -13,23 +13,27 @@ struct lister {
 };
 
 /* The linker leaves discarded code at address 0 or thereabouts. */
-static bool is_function_with_code(Dwarf_Die *die, const struct image *image)
+static bool is_function_with_code(struct die_walk *walk, const struct image *image)
 {
 	Dwarf_Addr start;
 
-	if (dwarf_tag(die) != DW_TAG_subprogram)
+	if (walk->entry.abbrev.tag != DW_TAG_subprogram)
 		return false;
-	if (!dwarf_lowpc(die, &start))
+	if (!dwarf_lowpc(&walk->die, &start))
 		return image__is_code(image, start);
-	return dwarf_hasattr(die, DW_AT_ranges);
+	return dwarf_hasattr(&walk->die, DW_AT_ranges);
 }
 
-static int lister__add(struct lister *lister, Dwarf_Die *die)
+static int lister__visit_entry(void *ctx, struct die_walk *walk)
 {
-	const struct origin *origin = origins__of(&lister->origins, die);
-	struct name *name =
-		origin ? llvm_tree__name(lister->builder->tree, origin->name->str) : NULL;
+	struct lister *lister = ctx;
+	const struct origin *origin;
+	struct name *name;
 
+	if (!is_function_with_code(walk, lister->builder->checked->code->image))
+		return 0;
+	origin = origins__of(&lister->origins, &walk->die);
+	name = origin ? llvm_tree__name(lister->builder->tree, origin->name->str) : NULL;
 	if (!name)
 		return -ENOMEM;
 	return llvm_hides(name) ? 0 : vec__push(&lister->builder->profile->symbol_list, name);
@@ -39,19 +43,13 @@ static int lister__add(struct lister *lister, Dwarf_Die *die)
 static int lister__visit(void *ctx, Dwarf_Die *root)
 {
 	struct lister *lister = ctx;
-	struct llvm_builder *b = lister->builder;
-	struct die_walk walk = { root ? *root : (Dwarf_Die){} };
-	size_t nr_before = b->profile->symbol_list.nr;
-	int ret = 0;
+	struct llvm_profile *profile = lister->builder->profile;
+	size_t nr_before = profile->symbol_list.nr;
+	int err = root ? die_walk__visit_unit(root, lister__visit_entry, lister) : 0;
 
-	while (root && (ret = die_walk__next(&walk, true)) > 0) {
-		if (is_function_with_code(&walk.die, b->checked->code->image) &&
-		    lister__add(lister, &walk.die))
-			return -ENOMEM;
-	}
-	if (ret)
-		b->profile->symbol_list.nr = nr_before;
-	return 0;
+	if (err)
+		profile->symbol_list.nr = nr_before;
+	return err == -EBADMSG ? 0 : err;
 }
 
 int llvm_builder__list_symbols(struct llvm_builder *b)

@@ -80,7 +80,8 @@ static void *llvm_tree__findnew(struct llvm_tree *tree, struct llvm_item **list,
 		if (vec__reserve(&tree->names, 1))
 			return NULL;
 		/* Of the workshops that use a name, one lists it. */
-		if (atomic_compare_exchange_strong(&key.name->rank, &(u32){ 0 }, tree->names.nr + 1))
+		if (atomic_compare_exchange_strong(&key.name->rank, &(u32){ 0 },
+						   tree->names.nr + 1))
 			tree->names.at[tree->names.nr++] = key.name;
 	}
 	item = arena__alloc(&tree->arena, size);

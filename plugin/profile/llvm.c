@@ -16,8 +16,10 @@ static void note_namesakes(struct llvm_builder *b, const struct function *functi
 		return;
 	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
 		if (kin->is_code && kin->address != symbol->address &&
-		    !strcmp(kin->name, symbol->name))
+		    !strcmp(kin->name, symbol->name)) {
 			diag__list(b->profile->diag, FINDING_SAME_NAME, "%s", function->name->str);
+			break;
+		}
 	}
 }
 

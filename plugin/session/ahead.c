@@ -26,11 +26,12 @@ static void decoding__list(struct decoding *decoding, const struct job *job, boo
 	const struct judge judge = { code->image };
 
 	vec_for_each(trace, &job->fdo->counts.traces) {
-		struct routine *routine =
-			code__find_routine(code, judge__address(&judge, job->binary->id, trace->to));
+		struct routine *routine = code__find_routine(
+			code, judge__address(&judge, job->binary->id, trace->to));
 
 		if (routine && !routine->is_decoded && !is_listed[routine - code->routines.at])
-			is_listed[routine - code->routines.at] = !vec__push(&decoding->routines, routine);
+			is_listed[routine - code->routines.at] =
+				!vec__push(&decoding->routines, routine);
 	}
 }
 
@@ -63,7 +64,8 @@ static void job__read_dwarf_ahead(struct job *job)
 
 		for (size_t i = 0; counts && i < routine->nr_insns; i++) {
 			if (counts[i].executed) {
-				addresses.at[addresses.nr++] = routine->start + routine->insns[i].offset;
+				addresses.at[addresses.nr++] =
+					routine->start + routine->insns[i].offset;
 				break;
 			}
 		}

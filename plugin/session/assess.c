@@ -98,7 +98,9 @@ static int audit(struct perf_fdo *fdo, struct binary *binary, struct diag *own)
 	err = err ?: image__check_code(image);
 	if (!err && image->kind != KIND_USER)
 		err = image__find_symbols(image);
-	err = err ?: find_sound_traces(&traces, &fdo->counts, binary->id, &(struct judge){ image }, fdo->nr_threads);
+	err = err ?:
+		    find_sound_traces(&traces, &fdo->counts, binary->id, &(struct judge){ image },
+				      fdo->nr_threads);
 	for (int i = 0; !err && i < NR_FINDINGS; i++) {
 		if (finding_table[i].effect != EFFECT_NONE)
 			diag__note(&fdo->diag, i, own->findings[i].count);

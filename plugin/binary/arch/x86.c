@@ -74,7 +74,8 @@ static void shape__find_address(struct shape *shape, const ZydisDecodedInstructi
 	if (x86->raw.imm[0].is_relative) {
 		shape->address_size = x86->raw.imm[0].size / 8;
 		shape->is_relative = true;
-	} else if (is_disp32 && (x86->raw.modrm.rm == MODRM_DISP32 || x86->raw.modrm.rm == MODRM_SIB)) {
+	} else if (is_disp32 &&
+		   (x86->raw.modrm.rm == MODRM_DISP32 || x86->raw.modrm.rm == MODRM_SIB)) {
 		shape->address_size = sizeof(s32);
 		shape->is_relative = x86->raw.modrm.rm == MODRM_DISP32;
 	}
@@ -96,7 +97,9 @@ static struct shape shape_of(struct cursor bytes)
 	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes.pos, bytes.left, &x86)))
 		return (struct shape){ .kind = INSN_INVALID, .size = 1 };
 
-	shape = (struct shape){ .kind = kind_of(&x86), .may_fuse = may_fuse(&x86), .size = x86.length };
+	shape = (struct shape){ .kind = kind_of(&x86),
+				.may_fuse = may_fuse(&x86),
+				.size = x86.length };
 	shape.head_size = x86.length;
 	if (x86.raw.disp.size || x86.raw.imm[0].size)
 		shape.head_size = x86.raw.disp.size ? x86.raw.disp.offset : x86.raw.imm[0].offset;
@@ -106,7 +109,8 @@ static struct shape shape_of(struct cursor bytes)
 	return shape;
 }
 
-static inline void insn__fill(struct insn *insn, struct shape shape, struct cursor bytes, u64 address)
+static inline void insn__fill(struct insn *insn, struct shape shape, struct cursor bytes,
+			      u64 address)
 {
 	insn->kind = shape.kind;
 	insn->may_fuse = shape.may_fuse;
@@ -148,7 +152,8 @@ static void x86_recall(struct insn_memo *memo, struct insn *insn, struct cursor 
 	for (unsigned int size = 1; size <= MAX_HEAD_SIZE; size++) {
 		u64 head = head_of(first_bytes, size);
 
-		entry.word = atomic_load_explicit(insn_memo__entry(memo, head), memory_order_relaxed);
+		entry.word =
+			atomic_load_explicit(insn_memo__entry(memo, head), memory_order_relaxed);
 		if (entry.shape.head == head && entry.shape.head_size == size &&
 		    entry.shape.size <= bytes.left) {
 			insn__fill(insn, entry.shape, bytes, address);
