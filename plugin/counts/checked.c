@@ -26,21 +26,23 @@ static int checked__cover(struct checked *checked, const struct checked_trace *t
 	if (!code__locate(checked->code, trace->to, &place))
 		return 0;
 	count = checked__count_at(checked, &place);
+	if (!count || trace->end == OUTSIDE)
+		return count ? 0 : -ENOMEM;
 
-	while (count && trace->end != OUTSIDE) {
-		if (place__address(&place) != trace->to || !trace->is_not_taken)
-			count->executed += trace->count;
-		if (place__address(&place) != trace->to)
-			count->fallen_into += trace->count;
-		if (place__address(&place) == trace->end || !code__step(checked->code, &place))
-			break;
-		count = checked__count_at(checked, &place);
+	if (!trace->is_not_taken)
+		count->executed += trace->count;
+	while (place__address(&place) != trace->end && code__step(checked->code, &place)) {
+		count = place.insn->offset ? count + 1 : checked__count_at(checked, &place);
+		if (!count)
+			return -ENOMEM;
+		count->executed += trace->count;
+		count->fallen_into += trace->count;
 	}
-	return count ? 0 : -ENOMEM;
+	return 0;
 }
 
 int checked__init(struct checked *checked, const struct counts *counts, u32 binary,
-		  struct code *code)
+		  struct code *code, unsigned int nr_threads)
 {
 	int err;
 
@@ -52,7 +54,7 @@ int checked__init(struct checked *checked, const struct counts *counts, u32 bina
 		return checked__spread(checked, counts, binary);
 
 	err = find_sound_traces(&checked->traces, counts, binary,
-				&(struct judge){ code->image, code });
+				&(struct judge){ code->image, code }, nr_threads);
 	if (err)
 		return err;
 	vec_for_each(trace, &checked->traces) {
