@@ -61,8 +61,8 @@ static inline u64 record__payload_left(const struct record *record, u64 left)
  * Takes the record at @pos from @bytes. Returns 1, 0 if @bytes do not hold all of it, or
  * -EBADMSG if its size or type is impossible.
  */
-static always_inline int record__next(struct record *record, struct cursor *bytes,
-				      struct stream_pos *pos)
+static __always_inline int record__next(struct record *record, struct cursor *bytes,
+					struct stream_pos *pos)
 {
 	struct perf_event_header header = { .type = RECORD_PAYLOAD };
 	size_t size = min(pos->payload_left, bytes->left);

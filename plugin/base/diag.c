@@ -51,11 +51,26 @@ void diag__list(struct diag *diag, enum finding finding, const char *fmt, ...)
 	diag->findings[finding].count++;
 }
 
-void diag__take_counts(struct diag *diag, struct diag *other)
+bool diag__can_take(const struct diag *diag, const struct diag *other)
 {
 	for (int i = 0; i < NR_FINDINGS; i++) {
-		diag__note(diag, i, other->findings[i].count);
-		other->findings[i].count = 0;
+		if (other->findings[i].is_list && diag->findings[i].count &&
+		    strcmp(diag->findings[i].first, other->findings[i].first) != 0)
+			return false;
+	}
+	return true;
+}
+
+void diag__take(struct diag *diag, struct diag *other)
+{
+	for (int i = 0; i < NR_FINDINGS; i++) {
+		if (!other->findings[i].count)
+			continue;
+		if (!diag->findings[i].count)
+			diag->findings[i] = other->findings[i];
+		else if (!other->findings[i].is_list)
+			diag__note(diag, i, other->findings[i].count);
+		memset(&other->findings[i], 0, sizeof(other->findings[i]));
 	}
 }
 

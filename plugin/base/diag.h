@@ -43,8 +43,9 @@ static inline void diag__note(struct diag *diag, enum finding finding, u64 count
 	diag->findings[finding].count += count;
 }
 
-/* Moves the findings of @other, which must have no details. */
-void diag__take_counts(struct diag *diag, struct diag *other);
+/* Moves the findings of @other, as if they came now. It cannot join two different lists. */
+bool diag__can_take(const struct diag *diag, const struct diag *other);
+void diag__take(struct diag *diag, struct diag *other);
 
 /* The sum of all findings with that effect. */
 u64 diag__total(const struct diag *diag, enum effect effect);

@@ -408,6 +408,18 @@ static void binary__hold(struct binary *binary, struct container *container, str
 	*image = NULL;
 }
 
+static int binaries__list(struct binaries *binaries, struct binary *new, u32 pid,
+			  struct binary **result)
+{
+	int err = -E2BIG;
+
+	new->listed_pid = pid;
+	if (binaries->list.nr < MAX_MINOR_BINARIES)
+		err = binaries__add(binaries, new, result);
+	binary__exit(new);
+	return err;
+}
+
 int binaries__identify(struct binaries *binaries, const struct recorded_file *file,
 		       struct binary **result)
 {
@@ -428,6 +440,8 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 
 	if (!new.path)
 		return -ENOMEM;
+	if (binaries->only_lists)
+		return binaries__list(binaries, &new, file->pid, result);
 	new.container = container = binaries__enter(binaries, file);
 	err = binary__look_on_disk(&new, &image, &ignored);
 	new.container = NULL;
@@ -445,6 +459,21 @@ int binaries__identify(struct binaries *binaries, const struct recorded_file *fi
 	containers__leave(&binaries->search.containers, container);
 	binary__exit(&new);
 	return err;
+}
+
+int binaries__identify_listed(struct binaries *binaries, const struct binary *listed,
+			      struct binary **binary)
+{
+	struct recorded_file file = {
+		.path = listed->path,
+		.build_id = listed->build_id,
+		.kind = listed->kind,
+		.release = listed->release.str,
+		.pid = listed->listed_pid,
+		.mapped_first = listed->is_program,
+	};
+
+	return binaries__identify(binaries, &file, binary);
 }
 
 static int binary__find(const struct binary *binary, struct image **image, struct diag *diag)

@@ -45,6 +45,7 @@ struct binary {
 	struct container *container; /* that it was found in, or NULL */
 	struct image *held; /* its file there, which may go with the container */
 	struct binaries *owner;
+	u32 listed_pid;
 	sightings sightings;
 	bool was_mapped_first; /* in any of those */
 	bool id_was_recorded;
@@ -72,6 +73,7 @@ struct binaries {
 	size_t nr_named, nr_minor;
 	enum wanted wanted;
 	bool wants_modules;
+	bool only_lists; /* each recorded file as it is, for binaries__identify_listed() */
 	const struct binary *kernel; /* the first */
 	void *tree;
 	struct search search;
@@ -84,6 +86,8 @@ int binaries__add_named(struct binaries *binaries, const char *path);
 /* Finds or adds the binary that a recording mapped. */
 int binaries__identify(struct binaries *binaries, const struct recorded_file *file,
 		       struct binary **binary);
+int binaries__identify_listed(struct binaries *binaries, const struct binary *listed,
+			      struct binary **binary);
 void binaries__exit(struct binaries *binaries);
 
 /* IDs follow the order of first hits, so whatever is written must go by this order instead. */

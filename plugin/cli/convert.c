@@ -159,13 +159,6 @@ int args__set_up(struct perf_fdo *fdo, const struct args *args)
 	return status ?: (int)perf_fdo__start(fdo);
 }
 
-static int read_input(struct perf_fdo *fdo, const char *path)
-{
-	if (is_dash(path))
-		return perf_fdo__read(fdo, STDIN_FILENO, "standard input");
-	return perf_fdo__read_file(fdo, path);
-}
-
 static int check_terminals(const struct args *args)
 {
 	int nr_dashes = 0;
@@ -218,10 +211,15 @@ int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *c
 static int read_inputs(struct perf_fdo *fdo, void *ctx)
 {
 	const struct args *args = ctx;
-	int status = 0;
+	int dash = 0, status;
 
-	for (int i = 0; i < args->nr_inputs && !status; i++)
-		status = read_input(fdo, args->inputs[i]);
+	while (dash < args->nr_inputs && !is_dash(args->inputs[dash]))
+		dash++;
+	status = perf_fdo__read_files(fdo, args->inputs, dash);
+	if (!status && dash < args->nr_inputs)
+		status = perf_fdo__read(fdo, STDIN_FILENO, "standard input") ?:
+			perf_fdo__read_files(fdo, args->inputs + dash + 1,
+					     args->nr_inputs - dash - 1);
 	reading_has_ended();
 	return status;
 }

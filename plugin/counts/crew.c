@@ -238,7 +238,7 @@ int crew__collect(struct crew *crew)
 
 		if (!helper->counter)
 			continue;
-		diag__take_counts(crew->setup.counter->diag, &helper->diag);
+		diag__take(crew->setup.counter->diag, &helper->diag);
 		err = counter__empty(helper->counter, crew->setup.counts);
 	}
 	return err;

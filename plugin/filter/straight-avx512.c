@@ -18,13 +18,13 @@ struct lanes {
 	__m512i location, depth, mask;
 };
 
-static __avx512 always_inline __m512i broadcast(u64 word)
+static __avx512 __always_inline __m512i broadcast(u64 word)
 {
 	return _mm512_set1_epi64((s64)word);
 }
 
 /* Every third of 24 words. */
-static __avx512 always_inline __m512i pick_field(const __m512i words[3], u64 first)
+static __avx512 __always_inline __m512i pick_field(const __m512i words[3], u64 first)
 {
 	__m512i index = _mm512_setr_epi64(0, 3, 6, 9, 12, 15, 18, 21) + broadcast(first);
 
@@ -34,8 +34,8 @@ static __avx512 always_inline __m512i pick_field(const __m512i words[3], u64 fir
 }
 
 /* Reads only @nr branches, and zeroes the other lanes. */
-static __avx512 always_inline void lanes__load(struct lanes *lanes, const struct branch *branches,
-					       size_t nr)
+static __avx512 __always_inline void lanes__load(struct lanes *lanes, const struct branch *branches,
+						 size_t nr)
 {
 	const u8 *bytes = (const u8 *)branches;
 	u32 present = BIT(3 * nr) - 1;
@@ -51,8 +51,8 @@ static __avx512 always_inline void lanes__load(struct lanes *lanes, const struct
 }
 
 /* Locates the sources among @open that @translation holds, and returns the others. */
-static __avx512 always_inline __mmask8 lanes__translate(struct lanes *lanes, __mmask8 open,
-							const struct translation *translation)
+static __avx512 __always_inline __mmask8 lanes__translate(struct lanes *lanes, __mmask8 open,
+							  const struct translation *translation)
 {
 	__m512i depth = lanes->from - broadcast(translation->start);
 	__m512i mask = broadcast(translation->mask);
@@ -66,8 +66,8 @@ static __avx512 always_inline __mmask8 lanes__translate(struct lanes *lanes, __m
 }
 
 /* Writes eight entries, given their four words. */
-static __avx512 always_inline void store_entries(struct stack_entry *entries, __m512i a, __m512i b,
-						 __m512i c, __m512i d)
+static __avx512 __always_inline void store_entries(struct stack_entry *entries, __m512i a,
+						   __m512i b, __m512i c, __m512i d)
 {
 	const __m512i low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), high = low + broadcast(4);
 	const __m512i first = _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11),
@@ -87,9 +87,9 @@ static __avx512 always_inline void store_entries(struct stack_entry *entries, __
 #define newer(field) _mm512_alignr_epi64(lanes->field, before->field, NR_LANES - 1)
 
 /* Returns the lanes that have no range. */
-static __avx512 always_inline __mmask8 lanes__store(const struct lanes *lanes,
-						    const struct lanes *before,
-						    struct stack_entry *entries)
+static __avx512 __always_inline __mmask8 lanes__store(const struct lanes *lanes,
+						      const struct lanes *before,
+						      struct stack_entry *entries)
 {
 	__m512i length = newer(from) - lanes->to, end = newer(location);
 	__mmask8 same = _mm512_cmpeq_epu64_mask(lanes->from, newer(from)) &

@@ -94,16 +94,8 @@ int survey__add_event(struct survey *survey, const struct surveyed_event *more)
 		vec__push(&survey->events, more->name, more->nr_samples, more->nr_entries);
 }
 
-int survey__add_machine(struct survey *survey, const struct surveyed_machine *machine,
-			const struct cpu *cpu)
+static int survey__join_machine(struct survey *survey, struct surveyed_machine new)
 {
-	struct surveyed_machine new = *machine;
-
-	new.kind = cpu->kind;
-	append(new.arch, sizeof(new.arch), "%s", cpu->arch);
-	append(new.id, sizeof(new.id), "%s", cpu->id);
-	append(new.description, sizeof(new.description), "%s", cpu->description);
-
 	vec_for_each(old, &survey->machines) {
 		if (old->source == new.source && old->has_stacks == new.has_stacks &&
 		    !strcmp(old->id, new.id) && !strcmp(old->description, new.description)) {
@@ -118,6 +110,35 @@ int survey__add_machine(struct survey *survey, const struct surveyed_machine *ma
 		return -ENOMEM;
 	survey->machines.at[survey->machines.nr++] = new;
 	return 0;
+}
+
+int survey__add_machine(struct survey *survey, const struct surveyed_machine *machine,
+			const struct cpu *cpu)
+{
+	struct surveyed_machine new = *machine;
+
+	new.kind = cpu->kind;
+	append(new.arch, sizeof(new.arch), "%s", cpu->arch);
+	append(new.id, sizeof(new.id), "%s", cpu->id);
+	append(new.description, sizeof(new.description), "%s", cpu->description);
+	return survey__join_machine(survey, new);
+}
+
+int survey__add(struct survey *survey, const struct survey *more)
+{
+	int err = 0;
+
+	survey->nr_stacks += more->nr_stacks;
+	survey->nr_entries += more->nr_entries;
+	survey->nr_ranges += more->nr_ranges;
+	survey->period = max(survey->period, more->period);
+	survey->has_raw_trace |= more->has_raw_trace;
+	survey->has_raw_spe |= more->has_raw_spe;
+	vec_for_each(event, &more->events)
+		err = err ?: survey__add_event(survey, event);
+	vec_for_each(machine, &more->machines)
+		err = err ?: survey__join_machine(survey, *machine);
+	return err;
 }
 
 static int survey__add_state(struct survey *survey, const struct cpu *cpu,

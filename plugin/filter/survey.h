@@ -85,6 +85,8 @@ int survey__add_machine(struct survey *survey, const struct surveyed_machine *ma
 
 /* Makes @survey independent of the one that it was copied from. survey__exit() is always due. */
 int survey__unshare(struct survey *survey);
+/* As if its recordings had come next. */
+int survey__add(struct survey *survey, const struct survey *more);
 void survey__exit(struct survey *survey);
 
 #endif

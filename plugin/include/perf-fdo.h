@@ -235,6 +235,11 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo);
 PERF_FDO_API enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name);
 PERF_FDO_API enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path);
 
+/* Comes to the same as reading each in turn, but several are read at once where that is possible.
+ */
+PERF_FDO_API enum perf_fdo_status perf_fdo__read_files(struct perf_fdo *fdo,
+						       const char *const *paths, size_t nr);
+
 /*
  * Feeding. The first call begins a recording, which is fed in one of three ways: as bytes, as
  * records or as samples. What is fed may be held back for a while, so a failure can come from a

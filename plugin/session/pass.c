@@ -332,7 +332,7 @@ static int pass__make_counters(struct pass *pass)
 {
 	struct perf_fdo *fdo = pass->fdo;
 
-	pass->counter = counter__new(&pass->spaces, &fdo->diag, fdo->nr_threads);
+	pass->counter = counter__new(&pass->spaces, &fdo->diag, (fdo->parent ?: fdo)->nr_threads);
 	if (!pass->counter)
 		return -ENOMEM;
 	pass->unwinder.resolver = &pass->counter->resolver;

@@ -34,6 +34,7 @@ struct report_request {
 
 struct perf_fdo {
 	struct perf_fdo_opts host;
+	const struct perf_fdo *parent; /* if this one only reads a recording for that */
 	enum session_step step;
 	enum perf_fdo_status deferred; /* of failures that did not stop the session */
 	char unusable[MAX_ERROR_TEXT]; /* the first reason why there is no profile, or "" */
@@ -100,12 +101,13 @@ static inline bool session__judges(const struct perf_fdo *fdo)
 
 static inline bool session__counts(const struct perf_fdo *fdo)
 {
-	return session__judges(fdo) || fdo->counts_path;
+	return session__judges(fdo) || fdo->counts_path || fdo->parent;
 }
 
 /* Whether each binary's ->nr_samples is needed. */
 static inline bool session__places_samples(const struct perf_fdo *fdo)
 {
+	fdo = fdo->parent ?: fdo;
 	return fdo->reports.nr || fdo->counts_path;
 }
 

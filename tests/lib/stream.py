@@ -187,11 +187,11 @@ class Stream:
         self.side_band = side_band or self.events[0]
         self.records = []
         self.features = {}
-        self._clock = 0
+        self.now = 0
 
     def _time(self, time):
-        time = self._clock + 10 if time is None else time
-        self._clock = max(self._clock, time)
+        time = self.now + 10 if time is None else time
+        self.now = max(self.now, time)
         return time
 
     def add(self, data):
