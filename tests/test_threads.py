@@ -137,6 +137,14 @@ class Threads(tiny.TestCase):
             self.convert(recording, f"-j{threads}")
             self.assertEqual(self.tiny.traces(self.profile), tiny.laps(5 * LONG))
 
+    def test_a_file_is_identified_by_what_was_known_at_its_first_hit(self):
+        recording = self.tiny.recording(path="/gone/tiny")
+        recording.round()
+        recording.add(stream.build_id_record("/gone/tiny", b"another build"))
+        for threads in THREADS:
+            self.convert(recording, f"-j{threads}", layout="pipe")
+            self.assertEqual(self.tiny.traces(self.profile), tiny.laps(3))
+
     def test_samples_outlast_the_records_that_follow(self):
         recording = self.tiny.recording(0)
         for _ in range(30):
