@@ -51,6 +51,29 @@ void diag__list(struct diag *diag, enum finding finding, const char *fmt, ...)
 	diag->findings[finding].count++;
 }
 
+bool diag__can_take(const struct diag *diag, const struct diag *other)
+{
+	for (int i = 0; i < NR_FINDINGS; i++) {
+		if (other->findings[i].is_list && diag->findings[i].count &&
+		    strcmp(diag->findings[i].first, other->findings[i].first) != 0)
+			return false;
+	}
+	return true;
+}
+
+void diag__take(struct diag *diag, struct diag *other)
+{
+	for (int i = 0; i < NR_FINDINGS; i++) {
+		if (!other->findings[i].count)
+			continue;
+		if (!diag->findings[i].count)
+			diag->findings[i] = other->findings[i];
+		else if (!other->findings[i].is_list)
+			diag__note(diag, i, other->findings[i].count);
+		memset(&other->findings[i], 0, sizeof(other->findings[i]));
+	}
+}
+
 u64 diag__total(const struct diag *diag, enum effect effect)
 {
 	u64 total = 0;

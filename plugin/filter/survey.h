@@ -74,7 +74,7 @@ static inline const struct event_state *surveyor__sample(struct surveyor *survey
 }
 
 void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
-		     const struct stack *stack);
+		     const struct stack_digest *stack);
 int surveyor__finish(struct surveyor *surveyor);
 
 int survey__add_event(struct survey *survey, const struct surveyed_event *more);
@@ -85,6 +85,8 @@ int survey__add_machine(struct survey *survey, const struct surveyed_machine *ma
 
 /* Makes @survey independent of the one that it was copied from. survey__exit() is always due. */
 int survey__unshare(struct survey *survey);
+/* As if its recordings had come next. */
+int survey__add(struct survey *survey, const struct survey *more);
 void survey__exit(struct survey *survey);
 
 #endif

@@ -13,6 +13,7 @@ void job__init(struct job *job, struct perf_fdo *fdo, struct binary *binary)
 		job->analysis = fdo->prefetched;
 		fdo->prefetched = (struct analysis){};
 	}
+	job->analysis.nr_threads = fdo->nr_threads;
 }
 
 void job__exit(struct job *job)
@@ -77,16 +78,24 @@ static int job__check(struct job *job, const struct profile_format *format)
 		return err;
 
 	job->is_checked = true;
-	err = analysis__need_code(&job->analysis) ?:
-		checked__init(&job->source.checked, &fdo->counts, job->binary->id,
-			      job->analysis.code);
+	err = analysis__need_code(&job->analysis);
+	if (!err) {
+		job__decode_ahead(job);
+		err = checked__init(&job->source.checked, &fdo->counts, job->binary->id,
+				    job->analysis.code, fdo->nr_threads);
+	}
 	job->binary->is_checked = true;
 	return err ? job__fail_for_good(job, err) : 0;
 }
 
 static int job__prepare(struct job *job, const struct profile_format *format)
 {
-	return job__check(job, format) ?: job__add_modules(job, format);
+	int err = job__check(job, format);
+
+	if (err)
+		return err;
+	job__work_ahead(job, format);
+	return job__add_modules(job, format);
 }
 
 long job__try(struct job *job, const struct profile_format *format)
