@@ -88,6 +88,57 @@ int contexts__add(struct contexts *contexts, const struct context_run *run, stru
 	return 0;
 }
 
+static u64 context__level(const struct context *context)
+{
+	return (u64)location__binary(context->call) << 32 | context->depth;
+}
+
+static u64 context__rank(const struct context *context)
+{
+	return context ? context->index + 1 : 0;
+}
+
+static int cmp_levels(const void *a, const void *b)
+{
+	return cmp(context__level(*(struct context *const *)a),
+		   context__level(*(struct context *const *)b));
+}
+
+static int cmp_callers(const void *left, const void *right)
+{
+	const struct context *a = *(struct context *const *)left,
+			     *b = *(struct context *const *)right;
+
+	return cmp(context__rank(a->caller), context__rank(b->caller)) ?: cmp(a->call, b->call);
+}
+
+static int cmp_runs(const void *left, const void *right)
+{
+	const struct context_run *a = *(struct context_run *const *)left,
+				 *b = *(struct context_run *const *)right;
+	int order = cmp(context_run__binary(a), context_run__binary(b));
+
+	order = order ?: cmp(context__rank(a->context), context__rank(b->context));
+	order = order ?: cmp(a->end, b->end) ?: cmp(a->start, b->start);
+	return order ?: cmp(a->target, b->target) ?: cmp(a->verdict, b->verdict);
+}
+
+/* One depth after another, as each goes by the new indexes of the one before. */
+void contexts__sort(struct contexts *contexts)
+{
+	struct context **at = contexts->list.at;
+
+	vec__sort(&contexts->list, cmp_levels);
+	for (size_t first = 0, past = 0; first < contexts->list.nr;) {
+		while (past < contexts->list.nr && !cmp_levels(&at[past], &at[first]))
+			past++;
+		qsort(at + first, past - first, vec__item_size(&contexts->list), cmp_callers);
+		for (; first < past; first++)
+			at[first]->index = first;
+	}
+	vec__sort(&contexts->runs, cmp_runs);
+}
+
 void contexts__exit(struct contexts *contexts)
 {
 	vec__free(&contexts->list);

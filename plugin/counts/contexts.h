@@ -10,6 +10,7 @@
 #include "base/diag.h"
 #include "base/table.h"
 #include "base/vec.h"
+#include "binary/location.h"
 
 #define MAX_CONTEXT_RECORDS (16 * MiB) /* contexts and runs together */
 #define MAX_CONTEXT_DEPTH 256 /* a deeper call starts a context of its own */
@@ -55,5 +56,16 @@ int contexts__enter(struct contexts *contexts, const struct context **context, u
 		    struct diag *diag);
 int contexts__add(struct contexts *contexts, const struct context_run *run, struct diag *diag);
 void contexts__exit(struct contexts *contexts);
+
+/*
+ * Sorts both lists by binary, and within each by what the items are: contexts by caller and call,
+ * and runs by context, end, start and target. Ties in a profile go by this order.
+ */
+void contexts__sort(struct contexts *contexts);
+
+static inline u32 context_run__binary(const struct context_run *run)
+{
+	return location__binary(run->end ?: run->target);
+}
 
 #endif

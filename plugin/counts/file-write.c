@@ -7,25 +7,22 @@
 #include "counts/file.h"
 #include "counts/renumber.h"
 
-/* A run; or a context, as a run in its caller that ends at its call. */
-struct stored_run {
-	u32 binary;
-	u32 depth, index; /* of a context */
-	u32 context; /* its number in the file */
-	u64 end, start, target;
-	u8 flags;
-	u64 count;
+/* Where those of a binary are in the sorted lists. */
+struct span {
+	u32 first, nr;
 };
 
-typedef vec(struct stored_run) stored_runs;
+struct context_spans {
+	struct span calls, runs;
+};
 
 struct file_writer {
-	const struct ledger *ledger;
+	struct ledger *ledger;
 	struct byte_buffer out;
 	vec(struct ledger_binary *) binaries;
 	u32 *ids; /* the file's, for the ledger's */
 	vec(struct trace) traces; /* with those */
-	stored_runs calls, runs;
+	struct context_spans *spans; /* by the ledger's IDs */
 };
 
 static void put_number(struct file_writer *w, u64 number)
@@ -126,7 +123,7 @@ static void put_binaries(struct file_writer *w)
 
 static enum stored_range trace__stored_range(const struct trace *trace)
 {
-	if (!trace__end(trace))
+	if (!trace->to || location__binary(trace__end(trace)) != location__binary(trace->to))
 		return STORED_RANGE_NONE;
 	switch (trace->marked_end & TRACE_UNBOUNDED) {
 	case TRACE_UNBOUNDED:
@@ -213,45 +210,68 @@ static void put_samples(struct file_writer *w)
 	put_groups(w, true);
 }
 
-/* Writes those of @binary, from *@next on. */
-static void put_runs(struct file_writer *w, const stored_runs *runs, size_t *next, u32 binary)
+static u8 context_run__stored_flags(const struct context_run *run)
 {
-	u64 last_end = 0;
+	return (run->start ? STORED_RUN_HAS_START : 0) | (run->end ? STORED_RUN_HAS_END : 0) |
+		(run->target ? STORED_RUN_HAS_TARGET : 0) |
+		(run->verdict == CHAIN_HAS_IT ? STORED_RUN_IN_CHAIN : 0) |
+		(run->verdict == CHAIN_LACKS_IT ? STORED_RUN_NOT_IN_CHAIN : 0);
+}
+
+/* Writes how far its number is past *@last, which then becomes that. */
+static void put_context(struct file_writer *w, const struct context *context, struct span calls,
+			u32 *last)
+{
+	u32 number = context ? context->index - calls.first + 1 : 0;
+
+	put_number(w, number - *last);
+	*last = number;
+}
+
+static void put_calls(struct file_writer *w, struct span calls)
+{
+	u32 last_caller = 0;
+	u64 last_call = 0;
+
+	put_number(w, calls.nr);
+	for (u32 i = calls.first; i < calls.first + calls.nr; i++) {
+		const struct context *context = w->ledger->counts.contexts.list.at[i];
+
+		put_context(w, context->caller, calls, &last_caller);
+		put_near(w, context->call, last_call);
+		last_call = context->call;
+	}
+}
+
+static void put_runs(struct file_writer *w, struct span runs, struct span calls)
+{
 	u32 last_context = 0;
-	size_t past = *next;
+	u64 last_end = 0;
 
-	while (past < runs->nr && runs->at[past].binary == binary)
-		past++;
-	put_number(w, past - *next);
-	for (; *next < past; ++*next) {
-		const struct stored_run *run = &runs->at[*next];
+	put_number(w, runs.nr);
+	for (u32 i = runs.first; i < runs.first + runs.nr; i++) {
+		const struct context_run *run = w->ledger->counts.contexts.runs.at[i];
 
-		put_number(w, run->context - last_context);
-		if (runs == &w->runs)
-			put_number(w, run->flags);
+		put_context(w, run->context, calls, &last_context);
+		put_number(w, context_run__stored_flags(run));
 		put_near(w, run->end, last_end);
 		put_near(w, run->start, run->end);
 		put_near(w, run->target, run->end);
-		if (runs == &w->runs)
-			put_number(w, run->count);
-		last_context = run->context;
+		put_number(w, run->count);
 		last_end = run->end ?: last_end;
 	}
 }
 
-static u32 next_binary(const stored_runs *runs, size_t next)
-{
-	return next < runs->nr ? runs->at[next].binary : UINT32_MAX;
-}
-
 static void put_contexts(struct file_writer *w)
 {
-	for (size_t call = 0, run = 0; call < w->calls.nr || run < w->runs.nr;) {
-		u32 binary = min(next_binary(&w->calls, call), next_binary(&w->runs, run));
+	vec_for_each(binary, &w->binaries) {
+		const struct context_spans *spans = &w->spans[(*binary)->id];
 
-		put_number(w, binary);
-		put_runs(w, &w->calls, &call, binary);
-		put_runs(w, &w->runs, &run, binary);
+		if (!spans->calls.nr && !spans->runs.nr)
+			continue;
+		put_number(w, w->ids[(*binary)->id]);
+		put_calls(w, spans->calls);
+		put_runs(w, spans->runs, spans->calls);
 	}
 }
 
@@ -282,87 +302,24 @@ static int file_writer__sort_traces(struct file_writer *w)
 	return 0;
 }
 
-static int stored_run__cmp(const void *left, const void *right)
+static void span__extend(struct span *span, size_t index)
 {
-	const struct stored_run *a = left, *b = right;
-	int order = cmp(a->binary, b->binary) ?: cmp(a->depth, b->depth);
-
-	order = order ?: cmp(a->context, b->context) ?: cmp(a->end, b->end);
-	return order			  ?:
-		cmp(a->start, b->start)	  ?:
-		cmp(a->target, b->target) ?:
-					    cmp(a->flags, b->flags);
-}
-
-/* One depth after another, as each is sorted by the @numbers of the one before. */
-static void file_writer__number_calls(struct file_writer *w, u32 *numbers)
-{
-	struct context *const *contexts = w->ledger->counts.contexts.list.at;
-	struct stored_run *at = w->calls.at;
-	u32 number = 0;
-
-	vec__sort(&w->calls, stored_run__cmp);
-	for (size_t first = 0, past = 0; first < w->calls.nr; first = past) {
-		for (; past < w->calls.nr && at[past].binary == at[first].binary &&
-		     at[past].depth == at[first].depth;
-		     past++) {
-			const struct context *caller = contexts[at[past].index]->caller;
-
-			at[past].context = caller ? numbers[caller->index] : 0;
-		}
-		qsort(at + first, past - first, sizeof(*at), stored_run__cmp);
-		if (at[first].depth == 1)
-			number = 0;
-		for (size_t i = first; i < past; i++)
-			numbers[at[i].index] = ++number;
-	}
-}
-
-static u8 context_run__stored_flags(const struct context_run *run)
-{
-	return (run->start ? STORED_RUN_HAS_START : 0) | (run->end ? STORED_RUN_HAS_END : 0) |
-		(run->target ? STORED_RUN_HAS_TARGET : 0) |
-		(run->verdict == CHAIN_HAS_IT ? STORED_RUN_IN_CHAIN : 0) |
-		(run->verdict == CHAIN_LACKS_IT ? STORED_RUN_NOT_IN_CHAIN : 0);
+	if (!span->nr++)
+		span->first = index;
 }
 
 static int file_writer__sort_contexts(struct file_writer *w)
 {
-	const struct contexts *contexts = &w->ledger->counts.contexts;
-	u32 *numbers = calloc(contexts->list.nr + 1, sizeof(*numbers));
+	struct contexts *contexts = &w->ledger->counts.contexts;
 
-	if (!numbers || vec__reserve(&w->calls, contexts->list.nr) ||
-	    vec__reserve(&w->runs, contexts->runs.nr)) {
-		free(numbers);
+	w->spans = calloc(FIRST_BINARY + w->binaries.nr, sizeof(*w->spans));
+	if (!w->spans)
 		return -ENOMEM;
-	}
-	vec_for_each(entry, &contexts->list) {
-		const struct context *context = *entry;
-
-		w->calls.at[w->calls.nr++] = (struct stored_run){
-			w->ids[location__binary(context->call)],
-			context->depth,
-			context->index,
-			.end = context->call,
-		};
-	}
-	file_writer__number_calls(w, numbers);
-
-	vec_for_each(entry, &contexts->runs) {
-		const struct context_run *run = *entry;
-
-		w->runs.at[w->runs.nr++] = (struct stored_run){
-			w->ids[context_run__binary(run)],
-			.context = run->context ? numbers[run->context->index] : 0,
-			.end = run->end,
-			.start = run->start,
-			.target = run->target,
-			.flags = context_run__stored_flags(run),
-			.count = run->count,
-		};
-	}
-	vec__sort(&w->runs, stored_run__cmp);
-	free(numbers);
+	contexts__sort(contexts);
+	for (size_t i = 0; i < contexts->list.nr; i++)
+		span__extend(&w->spans[location__binary(contexts->list.at[i]->call)].calls, i);
+	for (size_t i = 0; i < contexts->runs.nr; i++)
+		span__extend(&w->spans[context_run__binary(contexts->runs.at[i])].runs, i);
 	return 0;
 }
 
@@ -441,8 +398,7 @@ int ledger__write(struct ledger *ledger, const char *path)
 	vec__free(&w.out.bytes);
 	vec__free(&w.binaries);
 	vec__free(&w.traces);
-	vec__free(&w.calls);
-	vec__free(&w.runs);
+	free(w.spans);
 	free(w.ids);
 	return err;
 }

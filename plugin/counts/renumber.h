@@ -22,11 +22,6 @@ static inline struct trace trace__renumber(struct trace trace, const u32 *ids)
 	return trace;
 }
 
-static inline u32 context_run__binary(const struct context_run *run)
-{
-	return location__binary(run->end ?: run->target);
-}
-
 int counts__add_traces(struct counts *counts, const struct counts *more, const u32 *ids);
 
 /* Those of a binary that has no new number are left out. */

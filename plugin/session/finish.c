@@ -141,6 +141,7 @@ static void write_results(struct perf_fdo *fdo)
 		session__defer(fdo, -ENOMEM);
 		return;
 	}
+	contexts__sort(&fdo->counts.contexts);
 	fdo->nr_counted = counts__tally(&fdo->counts, &fdo->binaries);
 	if (fdo->nr_counted)
 		write_profiles(fdo);
