@@ -46,6 +46,10 @@ class InOldPerf(tiny.TestCase):
         self.assertIn("c_clang.afdo", names)
         self.assertTrue([name for name in names if name.startswith(("libc.so", "ld-linux"))])
 
+    def test_writes_counts_that_give_the_same_profile(self):
+        self.script(self.tiny.recording(), f"--counts={self.out / 'counts'}", "--interval=1ms")
+        self.assert_traces((self.out / "counts").read_bytes(), tiny.laps(3))
+
     def test_repairs_the_faults_of_the_named_hardware(self):
         build, recording = builds.build("c_clang"), self.tmp / "faulty.data"
         tools.emulate(build.binary, 20, output=recording, period=builds.PERIOD, cpu="zen4",

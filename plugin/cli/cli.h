@@ -9,6 +9,8 @@
 
 #include "perf-fdo.h"
 
+#define COUNTS_MAGIC "FDOCOUNT"
+
 /* Messages and the progress line, on standard error. */
 struct console {
 	enum perf_fdo_log_level level;

@@ -32,7 +32,7 @@ static bool stdin_has_recording(void)
 		return true;
 	return S_ISREG(mode) && pread(STDIN_FILENO, magic, sizeof(magic) - 1, 0) > 0 &&
 		(!strcmp(magic, "PERFILE2") || !strcmp(magic, "2ELIFREP") ||
-		 !strcmp(magic, "PERFFILE") || !strcmp(magic, "FDOCOUNT"));
+		 !strcmp(magic, "PERFFILE") || !strcmp(magic, COUNTS_MAGIC));
 }
 
 static bool is_terminal(const char *path, int dash_fd)

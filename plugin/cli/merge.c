@@ -125,10 +125,12 @@ static int merge_args__add_list(struct merge_args *args, const char *path)
 	char line[PATH_MAX + 32];
 
 	while (list && !status && fgets(line, sizeof(line), list)) {
-		if (strchr(line, '\n') || (feof(list) && *line))
+		if ((strchr(line, '\n') || feof(list)) && line != strstr(line, COUNTS_MAGIC))
 			status = merge_args__add_line(args, line);
 		else
-			status = usage_error("%s is no list of files, with one on each line", path);
+			status = usage_error("-f takes a list of files, one on each line, "
+					     "and %s is none",
+					     path);
 	}
 	if (!list || ferror(list)) {
 		usage_error("cannot read the list %s: %m", path);

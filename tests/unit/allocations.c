@@ -70,12 +70,13 @@ INTERPOSED const char *__lsan_default_suppressions(void)
 }
 #endif
 
-static const char *const outputs[] = {
-	"llvm", "llvm-text", "bolt", "bolt-preagg", "folded", "json"
-};
+static const char *const outputs[] = { "llvm",	      "llvm-text",   "bolt",
+				       "bolt-preagg", "from-counts", "counts",
+				       "merged",      "folded",	     "json" };
 
 #define NR_OUTPUTS ARRAY_SIZE(outputs)
-#define NR_PROFILES (NR_OUTPUTS - 2)
+#define NR_PROFILES 4
+#define NR_COMPARED (NR_PROFILES + 1)
 
 static void count_errors(void *nr, enum perf_fdo_log_level level, const char *message)
 {
@@ -89,7 +90,8 @@ static enum perf_fdo_status set_up(struct perf_fdo *fdo)
 	for (size_t i = 0; i < NR_PROFILES && !status; i++)
 		status = perf_fdo__add_profile(fdo, outputs[i], outputs[i]);
 	if (!status)
-		status = perf_fdo__set_folded(fdo, "folded") ?:
+		status = perf_fdo__set_counts(fdo, "counts") ?:
+			perf_fdo__set_folded(fdo, "folded")  ?:
 			perf_fdo__add_report(fdo, "json", "json");
 	return status ?: perf_fdo__select(fdo, "pid", "1") ?: perf_fdo__start(fdo);
 }
@@ -113,8 +115,30 @@ static enum perf_fdo_status feed(struct perf_fdo *fdo)
 	return status ?: perf_fdo__feed_sample(fdo, &sample, &verdict);
 }
 
+static enum perf_fdo_status convert(struct perf_fdo *fdo)
+{
+	return set_up(fdo) ?: feed(fdo) ?: perf_fdo__finish(fdo);
+}
+
+static enum perf_fdo_status merge(struct perf_fdo *fdo)
+{
+	return perf_fdo__set_counts(fdo, "merged") ?:
+		perf_fdo__merge(fdo, (const char *[]){ "counts", "counts" }, NULL, 2,
+				PERF_FDO_MERGE_FORCE);
+}
+
+static enum perf_fdo_status convert_counts(struct perf_fdo *fdo)
+{
+	enum perf_fdo_status status = perf_fdo__add_binary(fdo, "/proc/self/exe");
+
+	status = status						  ?:
+		perf_fdo__add_profile(fdo, "bolt", "from-counts") ?:
+								    perf_fdo__start(fdo);
+	return status ?: perf_fdo__read_file(fdo, "merged") ?: perf_fdo__finish(fdo);
+}
+
 /* Returns -1 for a failure that was not logged. */
-static int run_session(void)
+static int run_session(enum perf_fdo_status (*work)(struct perf_fdo *fdo))
 {
 	int nr_errors = 0, status;
 	struct perf_fdo_opts opts = { sizeof(opts), &nr_errors, count_errors };
@@ -122,9 +146,14 @@ static int run_session(void)
 
 	if (!fdo)
 		return errno == ENOMEM ? PERF_FDO_IO_ERROR : -1;
-	status = (int)(set_up(fdo) ?: feed(fdo) ?: perf_fdo__finish(fdo));
+	status = (int)work(fdo);
 	perf_fdo__delete(fdo);
 	return status && !nr_errors ? -1 : status;
+}
+
+static int run_sessions(void)
+{
+	return run_session(convert) ?: run_session(merge) ?: run_session(convert_counts);
 }
 
 static void remove_outputs(void)
@@ -146,14 +175,14 @@ FIXTURE_TEARDOWN(scarce)
 /* Only a fixture can have more time, which a sanitizer needs. */
 TEST_F_TIMEOUT(scarce, each_allocation_may_fail, 500)
 {
-	static struct file_text expected[NR_PROFILES];
+	static struct file_text expected[NR_COMPARED];
 	char dir[] = "/tmp/fdo-test-XXXXXX";
 	long nr = 0, nr_failed = 0, left = 0;
 
 	ASSERT_NE(NULL, mkdtemp(dir));
 	ASSERT_EQ(0, chdir(dir));
-	ASSERT_EQ(PERF_FDO_OK, run_session());
-	for (size_t i = 0; i < NR_PROFILES; i++)
+	ASSERT_EQ(PERF_FDO_OK, run_sessions());
+	for (size_t i = 0; i < NR_COMPARED; i++)
 		expected[i] = text_of(outputs[i]);
 
 	while (!left) {
@@ -161,17 +190,17 @@ TEST_F_TIMEOUT(scarce, each_allocation_may_fail, 500)
 
 		remove_outputs();
 		countdown = ++nr;
-		status = run_session();
+		status = run_sessions();
 		left = countdown;
 		countdown = 0;
 
 		nr_failed += status != 0;
 		EXPECT_GE(status, 0) TH_LOG("allocation %ld failed in silence", nr);
-		for (size_t i = 0; i < NR_PROFILES && !status; i++) {
+		for (size_t i = 0; i < NR_COMPARED && !status; i++) {
 			struct file_text text = text_of(outputs[i]);
 
 			EXPECT_EQ(0, memcmp(&text, &expected[i], sizeof(text)))
-			TH_LOG("allocation %ld changes the %s profile", nr, outputs[i]);
+			TH_LOG("allocation %ld changes the %s", nr, outputs[i]);
 		}
 	}
 	TH_LOG("%ld of %ld allocations were needed", nr_failed, nr - 1);

@@ -355,4 +355,41 @@ TEST(options_from_the_future_must_be_zero)
 	EXPECT_EQ(EINVAL, errno);
 }
 
+TEST_F(session, fed_counts_are_written_on_request_and_merge)
+{
+	volatile sig_atomic_t request = 0;
+	struct perf_fdo_schedule schedule = { sizeof(schedule), .interval_ms = 1,
+					      .request = &request };
+	struct perf_fdo *merger = new_session(&self->host);
+	char counts[PATH_MAX];
+
+	snprintf(counts, sizeof(counts), "%s/counts", self->dir);
+	ASSERT_OK(perf_fdo__set_counts(self->fdo, counts));
+	schedule.flags = 1ULL << 40;
+	EXPECT_EQ(PERF_FDO_BAD_USAGE, perf_fdo__schedule_counts(self->fdo, &schedule));
+	schedule.flags = 0;
+	ASSERT_OK(perf_fdo__schedule_counts(self->fdo, &schedule));
+	ASSERT_OK(perf_fdo__start(self->fdo));
+	ASSERT_OK(perf_fdo__feed_map(self->fdo, &self->map));
+	ASSERT_OK(perf_fdo__feed_sample(self->fdo, &self->sample, NULL));
+	ASSERT_OK(perf_fdo__end_feed(self->fdo));
+	ASSERT_OK(perf_fdo__feed_event(self->fdo, &self->spin.attr, NULL, 0));
+	for (request = 1; request || access(counts, F_OK); usleep(1000))
+		ASSERT_OK(perf_fdo__feed_round(self->fdo));
+	EXPECT_NE(0, access(self->profile, F_OK));
+	perf_fdo__delete(self->fdo);
+
+	ASSERT_OK(perf_fdo__set_counts(merger, counts));
+	ASSERT_OK(perf_fdo__merge(merger, (const char *[]){ counts }, (uint64_t[]){ 5 }, 1, 0));
+	perf_fdo__delete(merger);
+
+	self->fdo = new_session(&self->host);
+	ASSERT_OK(perf_fdo__add_profile(self->fdo, "bolt", self->profile));
+	ASSERT_OK(perf_fdo__start(self->fdo));
+	ASSERT_OK(perf_fdo__read_file(self->fdo, counts));
+	ASSERT_OK(perf_fdo__finish(self->fdo));
+	EXPECT_TRUE(has_samples(self->profile, 5));
+	unlink(counts);
+}
+
 TEST_HARNESS_MAIN
