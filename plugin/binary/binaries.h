@@ -16,6 +16,14 @@
 #include "binary/lookup.h"
 #include "binary/sightings.h"
 
+/*
+ * JITs and builds make new files without end. Past these numbers, a recording's further ones count
+ * as one binary, OTHER_FILES. A minor one is not wanted, or has neither a file nor a build ID.
+ */
+#define MAX_MINOR_BINARIES (4 * KiB)
+#define MAX_RECORDED_BINARIES (64 * KiB)
+#define OTHER_FILES "[other files]"
+
 /* What a recording tells of a file. */
 struct recorded_file {
 	const char *path;
@@ -61,7 +69,7 @@ enum wanted {
 struct binaries {
 	vec(struct binary *) list; /* by ID, from FIRST_BINARY; the named ones come first */
 	vec(struct binary *) sorted; /* by binaries__sort() */
-	size_t nr_named;
+	size_t nr_named, nr_minor;
 	enum wanted wanted;
 	bool wants_modules;
 	const struct binary *kernel; /* the first */

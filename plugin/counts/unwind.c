@@ -81,7 +81,6 @@ static bool place__lacks_frame(const struct place *place)
  */
 static size_t unwinder__read_chain(struct unwinder *u, const struct sample *sample, u64 *chain)
 {
-	u64 layout = spaces__focus(u->spaces, sample->pid, sample->time);
 	bool is_ours = false;
 	size_t nr = 0;
 
@@ -94,7 +93,7 @@ static size_t unwinder__read_chain(struct unwinder *u, const struct sample *samp
 			nr = 0;
 			continue;
 		}
-		location = translation__apply(spaces__lookup(u->spaces, layout, word), word);
+		location = resolver__locate(u->resolver, word);
 		if (unwinder__holds(u, location)) {
 			is_ours = true;
 			chain[nr] = nr ? unwinder__call_before(u, location) : location;
@@ -123,7 +122,7 @@ static int unwinder__start(struct unwinder *u, const struct sample *sample,
 		return 0;
 	if (nr > 1 || chain[0]) {
 		u->counts->contexts.nr_chains++;
-		binaries__get(u->spaces->binaries, u->binary)->nr_chains++;
+		binaries__get(u->resolver->spaces->binaries, u->binary)->nr_chains++;
 	}
 	if (unwinder__locate(u, chain[0], &leaf)) {
 		if (place__lacks_frame(&leaf))
@@ -257,7 +256,7 @@ static int unwinder__count_binary(struct unwinder *u, const struct sample *sampl
 
 	u->code = referee__code(u->referee, u->binary);
 	if (!u->code) {
-		binaries__get(u->spaces->binaries, u->binary)->lacks_contexts = true;
+		binaries__get(u->resolver->spaces->binaries, u->binary)->lacks_contexts = true;
 		return u->referee->error;
 	}
 	ret = unwinder__start(u, sample, stack->entries);
@@ -266,7 +265,7 @@ static int unwinder__count_binary(struct unwinder *u, const struct sample *sampl
 			   unwinder__holds(u, stack->entries[i].from));
 	if (!ret)
 		ret = unwinder__walk(u, stack);
-	return ret < 0 ? ret : u->code->error ?: u->spaces->error;
+	return ret < 0 ? ret : u->code->error ?: u->resolver->spaces->error;
 }
 
 bool binary__is_unwound(const struct binary *binary, bool takes_libraries)
@@ -281,7 +280,8 @@ bool binary__is_unwound(const struct binary *binary, bool takes_libraries)
 static bool unwinder__wants(const struct unwinder *u, u32 id)
 {
 	return id >= FIRST_BINARY &&
-		binary__is_unwound(binaries__get(u->spaces->binaries, id), u->takes_libraries);
+		binary__is_unwound(binaries__get(u->resolver->spaces->binaries, id),
+				   u->takes_libraries);
 }
 
 int unwinder__count(struct unwinder *u, const struct sample *sample, const struct stack *stack)

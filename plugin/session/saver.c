@@ -261,7 +261,10 @@ static int session__collect(struct perf_fdo *fdo)
 	struct pass *pass = saver->pass && saver->pass->order ? saver->pass : NULL;
 	enum perf_fdo_log_level level =
 		saver->was_requested ? PERF_FDO_LOG_SUMMARY : PERF_FDO_LOG_DETAIL;
+	int err = pass ? pass__collect(pass) : 0;
 
+	if (err)
+		return err;
 	if (session__has_news(fdo))
 		return pass ? pass__take_counts(pass, level) : session__take_counts(fdo, level);
 	log_line(&fdo->host, level, "there are no new counts to write");
