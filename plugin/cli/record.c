@@ -55,7 +55,7 @@ static void print_record_help(void)
 	      "\n"
 	      "Records straight into profiles, with the best that this machine has: branch\n"
 	      "stacks, else samples of cycles, else of cpu-clock. OUTPUTS are those of convert,\n"
-	      "such as --llvm FILE, --bolt FILE and --folded FILE; see 'perf fdo -h'.\n"
+	      "such as --llvm FILE, --counts FILE and --folded FILE; see 'perf fdo -h'.\n"
 	      "\n"
 	      "  -o, --output FILE       keep a perf.data file too\n"
 	      "  -p, --pid LIST          these processes, until they or COMMAND end, or Ctrl-C\n"

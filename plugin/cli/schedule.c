@@ -75,8 +75,8 @@ static void terminate(int signo)
 
 static void on_termination(int signo)
 {
-	if (!should_stop)
-		alarm(MAX_STOP_SECONDS);
+	/* Another signal must not put the end off. */
+	alarm(alarm(0) ?: MAX_STOP_SECONDS);
 	is_requested = should_stop = 1;
 }
 

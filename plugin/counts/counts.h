@@ -51,9 +51,9 @@ static inline bool trace__is_plain(const struct trace *trace)
 	return trace->marked_end == TRACE_UNBOUNDED;
 }
 
-/* Whether any branch has a target; or for the first, else whether there is a plain sample. */
-bool counts__has_code(const struct counts *counts);
+/* Whether any branch has a target. For the second, a plain sample does too. */
 bool counts__has_branches(const struct counts *counts);
+bool counts__has_code(const struct counts *counts);
 
 static inline u64 trace__end(const struct trace *trace)
 {
