@@ -16,8 +16,10 @@ static void note_namesakes(struct llvm_builder *b, const struct function *functi
 		return;
 	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {
 		if (kin->is_code && kin->address != symbol->address &&
-		    !strcmp(kin->name, symbol->name))
+		    !strcmp(kin->name, symbol->name)) {
 			diag__list(b->profile->diag, FINDING_SAME_NAME, "%s", function->name->str);
+			break;
+		}
 	}
 }
 
@@ -139,7 +141,7 @@ static int llvm_builder__run(struct llvm_builder *b, const struct profile_source
 static int llvm_profile__fill(struct llvm_profile *profile, struct profile_source *source)
 {
 	struct llvm_builder b = { profile, &profile->tree, &source->checked,
-				  source->analysis->debuginfo };
+				  source->analysis->debuginfo, source->analysis->nr_threads };
 	const struct code *code = source->checked.code;
 	int err;
 
