@@ -214,7 +214,8 @@ class Record(TestCase):
         """The shell works, and then waits for a line."""
         script = "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; echo ready; read line"
         child = self.spawn(tools.PERF_FDO, "record", "--counts", self.counts, *args, "--",
-                           "/bin/sh", "-c", script)
+                           "/bin/sh", "-c", script,
+                           env={**os.environ, "PATH": f"{tools.EMULATOR.parent}:{os.defpath}"})
         self.assertEqual(self.read_some(child.stdout.fileno()), b"ready\n")
         child.send_signal(signal.SIGUSR2)
         self.wait_for_message(child, b"wrote")

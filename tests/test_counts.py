@@ -163,7 +163,7 @@ class MadeUpStreams(TestCase):
     def test_random_stacks_across_binaries(self):
         library, chance, recordings = tiny.library(), random.Random(2), []
         laps_of = [self.tiny.stack(), library.stack(base=OTHER_BASE)]
-        odd = [0, 0x1000, tiny.KERNEL, *(part for lap in laps_of for entry in lap for part in entry)]
+        odd = [0, 0x1000, tiny.KERNEL, *itertools.chain(*laps_of[0], *laps_of[1])]
         for _ in range(3):
             recording = self.tiny.recording(0)
             library.load(recording, base=OTHER_BASE)

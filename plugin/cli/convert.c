@@ -201,10 +201,9 @@ struct run {
 static int run_steps(struct perf_fdo *fdo, const void *ctx)
 {
 	const struct run *run = ctx;
+	int status = args__set_up(fdo, run->args) ?: run->read(fdo, run->ctx);
 
-	return args__set_up(fdo, run->args) ?:
-		run->read(fdo, run->ctx)    ?:
-					      (int)perf_fdo__finish(fdo);
+	return status ?: (int)perf_fdo__finish(fdo);
 }
 
 int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *ctx), void *ctx)

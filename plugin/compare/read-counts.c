@@ -11,10 +11,10 @@ static int add_unit(struct weights *weights, u64 id, const char *name, instances
 {
 	const struct instance *instance;
 	struct profiled *function;
+	int err = weights__function(weights, id, name, strlen(name), &function);
 
-	return weights__function(weights, id, name, strlen(name), &function) ?:
-		weights__instance(weights, function, NULL, id, &instance)    ?:
-		vec__push(units, instance);
+	err = err ?: weights__instance(weights, function, NULL, id, &instance);
+	return err ?: vec__push(units, instance);
 }
 
 /* The offsets of two builds mean different things, so those never match. */

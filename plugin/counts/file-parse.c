@@ -276,6 +276,7 @@ static const struct context *take_context(struct file_parser *p, u64 *number)
 
 static void parse_calls(struct file_parser *p, u32 binary)
 {
+	struct ledger *ledger = p->ledger;
 	u64 caller = 0, call = 0;
 
 	for (u64 nr = take_length(p); nr && !p->error; nr--) {
@@ -283,10 +284,11 @@ static void parse_calls(struct file_parser *p, u32 binary)
 
 		require(p, !context || context->depth < MAX_CONTEXT_DEPTH, "a context is too deep");
 		call = take_near(p, binary, call);
-		if (!p->error)
-			check(p,
-			      contexts__enter(&p->ledger->counts.contexts, &context, call, p->ledger->diag) ?:
-				      vec__push(&p->contexts, context));
+		if (p->error)
+			return;
+		if (check(p,
+			  contexts__enter(&ledger->counts.contexts, &context, call, ledger->diag)))
+			check(p, vec__push(&p->contexts, context));
 	}
 }
 

@@ -156,9 +156,9 @@ static int export_binaries(struct perf_fdo *fdo, struct ledger *ledger, u32 *ids
 	vec_for_each(trace, &counts->traces) {
 		u32 target = location__binary(trace->to);
 
-		err = ledger__count(ledger, &ledger->trace_total, trace->count, 1)     ?:
-			export_binary(fdo, ledger, location__binary(trace->from), ids) ?:
-			export_binary(fdo, ledger, target, ids);
+		err = ledger__count(ledger, &ledger->trace_total, trace->count, 1);
+		err = err ?: export_binary(fdo, ledger, location__binary(trace->from), ids);
+		err = err ?: export_binary(fdo, ledger, target, ids);
 		if (err)
 			return err;
 		if (target >= FIRST_BINARY && !trace__is_plain(trace) &&

@@ -170,9 +170,9 @@ static int merger__finish(struct merger *merger)
 	log_line(&fdo->host, PERF_FDO_LOG_SUMMARY, "read %s counts file%s",
 		 grouped(sum->nr_files).str, plural(sum->nr_files));
 	if (sum->nr_unknown_sections)
-		log_line(
-			&fdo->host, PERF_FDO_LOG_WARNING,
-			"sections from a newer perf-fdo were left out; merge with that to keep them");
+		log_line(&fdo->host, PERF_FDO_LOG_WARNING,
+			 "sections from a newer perf-fdo were left out; "
+			 "merge with that to keep them");
 	if (!counts__has_code(&sum->counts))
 		return diag__fail(&fdo->diag, EUNUSABLE,
 				  "no counts: the inputs have no branches and no samples");

@@ -351,7 +351,6 @@ int session__write_counts(struct perf_fdo *fdo)
 		return err;
 	if (!has_earlier && !counts__has_code(&fdo->counts))
 		return session__explain_no_branches(fdo);
-	return session__check_strict(fdo)			?:
-		session__take_counts(fdo, PERF_FDO_LOG_SUMMARY) ?:
-								  session__write_save(fdo);
+	err = session__check_strict(fdo) ?: session__take_counts(fdo, PERF_FDO_LOG_SUMMARY);
+	return err ?: session__write_save(fdo);
 }

@@ -173,11 +173,8 @@ enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo)
 	int err = session__expect(fdo, STEP_SETUP, __func__);
 	bool goes_on;
 
-	if (!err)
-		err = check_stream(fdo)		  ?:
-			check_llvm_options(fdo)	  ?:
-			session__start_saver(fdo) ?:
-						    session__check_files(fdo);
+	err = err ?: check_stream(fdo) ?: check_llvm_options(fdo);
+	err = err ?: session__start_saver(fdo) ?: session__check_files(fdo);
 	if (err)
 		return session__report(fdo, err);
 	if (fdo->binaries.nr_named && (fdo->profiles.nr || !fdo->profile_dir))

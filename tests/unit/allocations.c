@@ -89,10 +89,9 @@ static enum perf_fdo_status set_up(struct perf_fdo *fdo)
 
 	for (size_t i = 0; i < NR_PROFILES && !status; i++)
 		status = perf_fdo__add_profile(fdo, outputs[i], outputs[i]);
-	if (!status)
-		status = perf_fdo__set_counts(fdo, "counts") ?:
-			perf_fdo__set_folded(fdo, "folded")  ?:
-			perf_fdo__add_report(fdo, "json", "json");
+	status = status ?: perf_fdo__set_counts(fdo, "counts");
+	status = status ?: perf_fdo__set_folded(fdo, "folded");
+	status = status ?: perf_fdo__add_report(fdo, "json", "json");
 	return status ?: perf_fdo__select(fdo, "pid", "1") ?: perf_fdo__start(fdo);
 }
 
@@ -131,9 +130,8 @@ static enum perf_fdo_status convert_counts(struct perf_fdo *fdo)
 {
 	enum perf_fdo_status status = perf_fdo__add_binary(fdo, "/proc/self/exe");
 
-	status = status						  ?:
-		perf_fdo__add_profile(fdo, "bolt", "from-counts") ?:
-								    perf_fdo__start(fdo);
+	status = status ?: perf_fdo__add_profile(fdo, "bolt", "from-counts");
+	status = status ?: perf_fdo__start(fdo);
 	return status ?: perf_fdo__read_file(fdo, "merged") ?: perf_fdo__finish(fdo);
 }
 
