@@ -43,10 +43,10 @@ class Installed(installed.Checks, tiny.TestCase):
             return {f"--{name}" for name in re.findall(r'{ "([a-z\d-]+)", \w+_argument', source)}
 
         self.assertCountEqual(self.complete(""),
-                              ("convert", "filter", "check", "diff", "probe", "record"))
+                              ("convert", "filter", "check", "diff", "merge", "probe", "record"))
         for command in "convert", "filter", "check":
             self.assertCountEqual(self.complete(command, "--"), options_in("args"))
-        for command in "diff", "probe", "record":
+        for command in "diff", "merge", "probe", "record":
             self.assertEqual(options_in(command) - set(self.complete(command, "--")), set())
         self.assertEqual(self.complete("convert", "--bolt-"), ["--bolt-preagg"])
         self.assertEqual(self.complete("filter", "--compat", "a"), ["autofdo"])
