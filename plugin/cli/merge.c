@@ -42,6 +42,7 @@ static void print_merge_help(void)
 	      "IN is a file, a folder of them, or - for standard input. OUT may be an input.\n"
 	      "\n"
 	      "  -o, --output FILE       where the sum goes\n"
+	      "  -i, --input IN          the same as IN\n"
 	      "      --weighted-input N,IN\n"
 	      "                          add IN N times\n"
 	      "  -f, --input-files LIST  a file with an IN or N,IN on each line, or -\n"
