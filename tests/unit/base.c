@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <kselftest_harness.h>
 
+#include "base/buffer.h"
 #include "base/build-id.h"
 #include "base/cursor.h"
-#include "base/vec.h"
+#include "base/sort.h"
+#include "random.h"
 #include "report/log.h"
 
 TEST(cursor_reads_unaligned_words)
@@ -82,6 +84,56 @@ TEST(build_ids_ignore_padding)
 	EXPECT_EQ(0, build_id__cmp(&a, &b));
 	EXPECT_EQ(0, strcmp("deadbeef01020300", build_id__text(&a).str));
 	EXPECT_EQ(0, strcmp("none", build_id__text(&(struct build_id){}).str));
+}
+
+struct pair {
+	u64 second, first;
+};
+
+static int pair__cmp(const void *left, const void *right)
+{
+	const struct pair *a = left, *b = right;
+
+	return cmp(a->first, b->first) ?: cmp(a->second, b->second);
+}
+
+TEST(sorting_by_key_is_sorting)
+{
+	static struct pair ours[3000], expected[ARRAY_SIZE(ours)];
+
+	/* From one run of equal keys to nearly none, in any of the bits. */
+	for (int nr_bits = 0; nr_bits < 64; nr_bits++) {
+		for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+			expected[i] = ours[i] = (struct pair){
+				random_below(50),
+				random_below(BIT(nr_bits % 16)) << nr_bits ^ -random_below(2),
+			};
+		sort_by_key(ours, ARRAY_SIZE(ours), sizeof(*ours), offsetof(struct pair, first),
+			    pair__cmp);
+		qsort(expected, ARRAY_SIZE(ours), sizeof(*ours), pair__cmp);
+		ASSERT_EQ(0, memcmp(expected, ours, sizeof(ours)));
+	}
+}
+
+TEST(buffer_spells_numbers)
+{
+	static const u64 numbers[] = { 0, 9, 10, 15, 16, 127, 128, UINT64_MAX };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		struct buffer buffer = {};
+		char expected[64];
+		struct cursor c;
+
+		snprintf(expected, sizeof(expected), "%" PRIu64 "%" PRIx64, numbers[i], numbers[i]);
+		buffer__put_uleb(&buffer, numbers[i]);
+		buffer__put_number(&buffer, numbers[i], 10);
+		buffer__put_number(&buffer, numbers[i], 16);
+		buffer__put_char(&buffer, 0);
+		c = cursor__over(buffer.at, buffer.nr);
+		EXPECT_EQ(numbers[i], cursor__uleb(&c));
+		EXPECT_STREQ(expected, cursor__string(&c));
+		vec__free(&buffer);
+	}
 }
 
 static void keep_line(void *line, enum perf_fdo_log_level level, const char *message)

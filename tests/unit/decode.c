@@ -7,6 +7,7 @@
 #include "binary/lines.h"
 #include "profile/gcc-names.h"
 #include "profile/llvm-discriminator.h"
+#include "random.h"
 
 #define BYTES(text) text, sizeof(text) - 1
 
@@ -41,6 +42,31 @@ TEST(x86_instructions)
 		EXPECT_EQ(cases[i].kind, insn.kind);
 		EXPECT_EQ(cases[i].size, insn.size);
 		EXPECT_EQ(cases[i].target, insn.target);
+	}
+}
+
+/* Few different first bytes, so that most have been seen before, with other bytes after them. */
+TEST(x86_memo_changes_no_instruction)
+{
+	static const u8 common[] = { 0x0f, 0x0f, 0x48, 0x66, 0x67, 0xf3, 0xff,
+				     0x8b, 0x83, 0xc7, 0xc5, 0x04, 0x05, 0x24,
+				     0x25, 0x84, 0xe8, 0xeb, 0xf8, 0xa1, 0xf0 };
+	static struct insn_memo memo;
+
+	for (u64 address = 0; address < 300000; address++) {
+		struct insn plain = {}, recalled = {};
+		u8 bytes[16];
+		size_t size = 1 + random_below(sizeof(bytes));
+
+		for (size_t i = 0; i < size; i++)
+			bytes[i] = random_below(i + 4) < 3 ? common[random_below(sizeof(common))] :
+							     random_below(256);
+		arch_x86_64.decode(&plain, cursor__over(bytes, size), address);
+		arch_x86_64.recall(&memo, &recalled, cursor__over(bytes, size), address);
+		ASSERT_EQ(plain.size, recalled.size);
+		ASSERT_EQ(plain.kind, recalled.kind);
+		ASSERT_EQ(plain.may_fuse, recalled.may_fuse);
+		ASSERT_EQ(plain.target, recalled.target);
 	}
 }
 
