@@ -118,6 +118,8 @@ int symbols__list(struct symbols *symbols, const struct image *image)
 
 	if (!data || !gelf_getshdr(scn, &shdr))
 		return 0;
+	if (vec__reserve(&symbols->list, data->d_size / sizeof(sym)))
+		return -ENOMEM;
 
 	for (int i = 0; gelf_getsym(data, i, &sym); i++) {
 		const char *name = elf_strptr(source->elf, shdr.sh_link, sym.st_name);

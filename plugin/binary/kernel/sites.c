@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/sort.h"
 #include "binary/kernel/sites.h"
 
 #define TRAMPOLINE_PREFIX "__SCT__"
@@ -220,7 +221,7 @@ int image__read_kernel_tables(struct image *image)
 		patch_sites__delete(reader.sites);
 		return err;
 	}
-	vec__sort(&reader.sites->list, patch_site__cmp);
+	vec__sort_by(&reader.sites->list, address, patch_site__cmp);
 	reader.sites->entry_text =
 		(struct address_range){ marks[ENTRY_TEXT], marks[ENTRY_TEXT_END] };
 	reader.sites->irq_text = (struct address_range){ marks[IRQ_TEXT], marks[IRQ_TEXT_END] };
