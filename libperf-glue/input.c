@@ -48,6 +48,8 @@ ssize_t input__read_some(struct input *input, void *buf, size_t size, u64 offset
 	}
 	if (input->pull)
 		return input->pull(input->pull_ctx, buf, size);
+	if (input->wait && !input->wait(input->wait_ctx, input->fd))
+		return 0;
 	do {
 		if (input->seekable)
 			got = pread(input->fd, buf, size, (off_t)offset);
@@ -55,6 +57,8 @@ ssize_t input__read_some(struct input *input, void *buf, size_t size, u64 offset
 			got = read(input->fd, buf, size);
 	} while (got < 0 && should_retry(input->fd, POLLIN));
 
+	if (!got && size && input->seekable && offset < input->size)
+		return input__damaged(input, offset, "the file shrank while it was read");
 	return got < 0 ? diag__errno(input->diag, "read", input->name) : got;
 }
 

@@ -23,6 +23,9 @@ void console__exit(struct console *console);
 void console__log(void *console, enum perf_fdo_log_level level, const char *message);
 void console__progress(void *console, const struct perf_fdo_progress *progress);
 
+/* Gives @run a new session that logs to a console, and returns its status. */
+int with_session(int verbosity, int (*run)(struct perf_fdo *fdo, const void *ctx), const void *ctx);
+
 /* An option that the library knows by its name. */
 struct named_arg {
 	const char *name, *value;
@@ -34,8 +37,9 @@ struct args {
 	int nr_inputs, nr_binaries, nr_debug_dirs, nr_profiles, nr_profile_options, nr_selections;
 	const char *output, *out_dir, *formats, *folded, *kallsyms, *compat;
 	const char *compression_level, *nr_threads, *symfs, *debuginfod_urls;
-	const char *report, *old_profile;
+	const char *counts, *interval, *report, *old_profile;
 	const char *printed_report; /* the format of that on standard output, or NULL */
+	bool rotates;
 	unsigned int flags;
 	bool debuginfod;
 	bool has_kernel; /* among the binaries, by its option or its name */
@@ -52,6 +56,15 @@ extern const struct option args_options[];
 int args__init(struct args *args, int argc);
 bool args__take(struct args *args, int opt, const char *name); /* its value is in optarg */
 int refuse_option(int opt, char **argv);
+
+/* For the counts. Of these, only the first suits a host with signals of its own. */
+int args__schedule_counts(struct perf_fdo *fdo, const struct args *args);
+void save_on_request(void);
+
+/* SIGTERM then ends the reading. It takes effect in the last, or if the reading does not end. */
+void defer_termination(void);
+void reading_has_ended(void);
+void terminate_if_deferred(void);
 
 /* Takes a new session up to and through its start. */
 int args__set_up(struct perf_fdo *fdo, const struct args *args);
@@ -70,6 +83,7 @@ int cmd_check(struct args *args);
 int cmd_convert(struct args *args);
 int cmd_filter(struct args *args);
 int cmd_diff(int argc, char **argv);
+int cmd_merge(int argc, char **argv);
 
 /* Takes the place of the tool that argv[0] names. Returns -1 if that is none of those. */
 int stand_in(int argc, char **argv);

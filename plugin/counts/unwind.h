@@ -19,7 +19,7 @@ struct open_call {
 
 struct unwinder {
 	struct counts *counts;
-	struct spaces *spaces;
+	struct resolver *resolver; /* focused on the sample */
 	struct referee *referee;
 	bool takes_libraries; /* that were not named */
 
@@ -32,6 +32,8 @@ struct unwinder {
 	bool doubts_chain; /* it should have each open call that the branches show */
 	bool is_lost;
 };
+
+bool binary__is_unwound(const struct binary *binary, bool takes_libraries);
 
 /* Counts @stack, which is that of @sample, in its contexts. The callchain must be complete. */
 int unwinder__count(struct unwinder *unwinder, const struct sample *sample,
