@@ -30,13 +30,7 @@ struct file_writer {
 
 static void put_number(struct file_writer *w, u64 number)
 {
-	u8 bytes[10];
-	size_t nr = 0;
-
-	for (; number > 0x7f; number >>= 7)
-		bytes[nr++] = number | 0x80;
-	bytes[nr++] = number;
-	byte_buffer__add(&w->out, bytes, nr);
+	byte_buffer__add_uleb(&w->out, number);
 }
 
 static void put_string(struct file_writer *w, const char *string)

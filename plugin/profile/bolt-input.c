@@ -33,7 +33,7 @@ void bolt_input__exit(struct bolt_input *input)
 	bat__exit(&input->bat);
 	vec__free(&input->files);
 	for (size_t i = 0; i < ARRAY_SIZE(input->last_spelt); i++)
-		vec__free(&input->last_spelt[i].text);
+		vec__free(&input->last_spelt[i].text.bytes);
 }
 
 const struct bat_part *bolt_input__part_of(const struct bolt_input *input, u64 address)
@@ -93,28 +93,28 @@ static void bolt_input__spell(const struct bolt_input *input, struct bolt_name n
 			      struct spelling *spelling)
 {
 	spelling->name = name;
-	spelling->text.nr = 0;
+	spelling->text.bytes.nr = 0;
 	if (input->is_translated && name.number && !*name.suffix)
 		bolt_input__rename(input, &name);
-	buffer__put_str(&spelling->text, "1 ");
+	byte_buffer__add_str(&spelling->text, "1 ");
 	bolt_name__put(&name, &spelling->text);
-	buffer__put_char(&spelling->text, ' ');
+	byte_buffer__add_char(&spelling->text, ' ');
 }
 
 void bolt_input__put_site(struct bolt_input *input, const struct relocs *relocs,
-			  struct bolt_site site, bool is_source, struct buffer *out)
+			  struct bolt_site site, bool is_source, struct byte_buffer *out)
 {
 	struct spelling *spelling = &input->last_spelt[is_source];
 	struct bolt_name name;
 
 	if (!bolt_name__find(&name, input->code, relocs, site.address)) {
-		buffer__put_str(out, "0 [unknown] 0 ");
+		byte_buffer__add_str(out, "0 [unknown] 0 ");
 		return;
 	}
 	if (name.start != spelling->name.start || name.name != spelling->name.name)
 		bolt_input__spell(input, name, spelling);
-	buffer__put(out, spelling->text.at, spelling->text.nr);
-	buffer__put_number(out, site.offset, 16);
-	buffer__put_char(out, ' ');
-	out->error = out->error ?: spelling->text.error;
+	byte_buffer__add(out, spelling->text.bytes.at, spelling->text.bytes.nr);
+	byte_buffer__add_number(out, site.offset, 16);
+	byte_buffer__add_char(out, ' ');
+	out->failed |= spelling->text.failed;
 }

@@ -19,7 +19,7 @@ struct file_symbol {
 /* A name as fdata has it. */
 struct spelling {
 	struct bolt_name name;
-	struct buffer text;
+	struct byte_buffer text;
 };
 
 struct bolt_input {
@@ -53,6 +53,6 @@ struct bolt_site bolt_input__site(const struct bolt_input *input, const struct r
 
 /* Puts the three fields of fdata that name @site, each with a space after it. */
 void bolt_input__put_site(struct bolt_input *input, const struct relocs *relocs,
-			  struct bolt_site site, bool is_source, struct buffer *out);
+			  struct bolt_site site, bool is_source, struct byte_buffer *out);
 
 #endif

@@ -59,32 +59,32 @@ bool bolt_name__find(struct bolt_name *name, struct code *code, const struct rel
 	return true;
 }
 
-static void put_escaped(const char *rest, struct buffer *out)
+static void put_escaped(const char *rest, struct byte_buffer *out)
 {
 	for (;; rest++) {
 		size_t plain = strcspn(rest, " \\\n");
 
-		buffer__put(out, rest, plain);
+		byte_buffer__add(out, rest, plain);
 		rest += plain;
 		if (!*rest)
 			break;
-		buffer__put_char(out, '\\');
+		byte_buffer__add_char(out, '\\');
 		/* No escape can hide the end of a line. */
-		buffer__put(out, *rest == '\n' ? "n" : rest, 1);
+		byte_buffer__add(out, *rest == '\n' ? "n" : rest, 1);
 	}
 }
 
-void bolt_name__put(const struct bolt_name *name, struct buffer *out)
+void bolt_name__put(const struct bolt_name *name, struct byte_buffer *out)
 {
-	buffer__put_str(out, name->prefix);
+	byte_buffer__add_str(out, name->prefix);
 	put_escaped(name->name, out);
 	if (name->file && *name->file) {
-		buffer__put_char(out, '/');
+		byte_buffer__add_char(out, '/');
 		put_escaped(name->file, out);
 	}
 	if (name->number) {
-		buffer__put_char(out, '/');
-		buffer__put_number(out, name->number, 10);
+		byte_buffer__add_char(out, '/');
+		byte_buffer__add_number(out, name->number, 10);
 	}
-	buffer__put_str(out, name->suffix);
+	byte_buffer__add_str(out, name->suffix);
 }

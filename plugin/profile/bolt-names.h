@@ -3,7 +3,7 @@
 #ifndef PERF_FDO_PROFILE_BOLT_NAMES_H
 #define PERF_FDO_PROFILE_BOLT_NAMES_H
 
-#include "base/buffer.h"
+#include "base/byte-buffer.h"
 #include "binary/relocs.h"
 
 /* The whole name is the prefix, the name, any "/file" and "/number", and the suffix. */
@@ -17,6 +17,6 @@ struct bolt_name {
 /* Returns false if @address is in no function. */
 bool bolt_name__find(struct bolt_name *name, struct code *code, const struct relocs *relocs,
 		     u64 address);
-void bolt_name__put(const struct bolt_name *name, struct buffer *out);
+void bolt_name__put(const struct bolt_name *name, struct byte_buffer *out);
 
 #endif

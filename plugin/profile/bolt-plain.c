@@ -28,7 +28,7 @@ long bolt__write_plain(struct checked *checked, FILE *out)
 	struct relocs relocs = {};
 	struct bolt_input input = {};
 	int err = relocs__load(&relocs, checked->code) ?: bolt_input__init(&input, checked->code);
-	struct buffer text = {};
+	struct byte_buffer text = {};
 	size_t nr_lines;
 
 	for (size_t i = 0; !err && i < checked->samples.nr; i++) {
@@ -43,17 +43,18 @@ long bolt__write_plain(struct checked *checked, FILE *out)
 	vec__fold(&sites, sampled_site__cmp, sampled_site__merge);
 	nr_lines = err ? 0 : sites.nr;
 
-	buffer__put_str(&text, input.is_translated ? "boltedcollection\n" : "");
-	buffer__put_str(&text, "no_lbr cycles\n");
+	byte_buffer__add_str(&text, input.is_translated ? "boltedcollection\n" : "");
+	byte_buffer__add_str(&text, "no_lbr cycles\n");
 	for (size_t i = 0; sites.at && i < nr_lines; i++) {
 		bolt_input__put_site(&input, &relocs, sites.at[i].site, false, &text);
-		buffer__put_number(&text, sites.at[i].count, 10);
-		buffer__put_char(&text, '\n');
+		byte_buffer__add_number(&text, sites.at[i].count, 10);
+		byte_buffer__add_char(&text, '\n');
 	}
-	err = err ?: text.error;
+	if (!err && text.failed)
+		err = -ENOMEM;
 	if (nr_lines && !err)
-		fwrite(text.at, 1, text.nr, out);
-	vec__free(&text);
+		fwrite(text.bytes.at, 1, text.bytes.nr, out);
+	vec__free(&text.bytes);
 	vec__free(&sites);
 	bolt_input__exit(&input);
 	relocs__exit(&relocs);

@@ -24,7 +24,7 @@ struct fdata {
 	struct bolt_blocks blocks;
 	vec(struct edge) edges;
 
-	struct buffer text; /* empty if there is no edge; it also holds any error */
+	struct byte_buffer text; /* empty if there is no edge; it fails if any step lacks memory */
 	pthread_t thread;
 	bool has_thread;
 };
@@ -177,14 +177,14 @@ static int fdata__find_edges(struct fdata *fdata)
 
 static void fdata__put_edge(struct fdata *fdata, const struct edge *edge)
 {
-	struct buffer *text = &fdata->text;
+	struct byte_buffer *text = &fdata->text;
 
 	bolt_input__put_site(&fdata->input, &fdata->relocs, edge->from, true, text);
 	bolt_input__put_site(&fdata->input, &fdata->relocs, edge->to, false, text);
-	buffer__put_number(text, edge->mispredicts, 10);
-	buffer__put_char(text, ' ');
-	buffer__put_number(text, edge->count, 10);
-	buffer__put_char(text, '\n');
+	byte_buffer__add_number(text, edge->mispredicts, 10);
+	byte_buffer__add_char(text, ' ');
+	byte_buffer__add_number(text, edge->count, 10);
+	byte_buffer__add_char(text, '\n');
 }
 
 /* It uses neither libelf nor the diagnostics, so it may run beside other work. */
@@ -192,11 +192,11 @@ static void *fdata__make_text(void *arg)
 {
 	struct fdata *fdata = arg;
 
-	fdata->text.error = fdata__find_edges(fdata);
+	fdata->text.failed = fdata__find_edges(fdata);
 	bolt_blocks__exit(&fdata->blocks);
 	if (fdata->edges.nr && fdata->input.is_translated)
-		buffer__put_str(&fdata->text, "boltedcollection\n");
-	for (size_t i = 0; !fdata->text.error && i < fdata->edges.nr; i++)
+		byte_buffer__add_str(&fdata->text, "boltedcollection\n");
+	for (size_t i = 0; !fdata->text.failed && i < fdata->edges.nr; i++)
 		fdata__put_edge(fdata, &fdata->edges.at[i]);
 	vec__free(&fdata->edges);
 	return NULL;
@@ -214,7 +214,7 @@ void fdata__delete(struct fdata *fdata)
 	if (!fdata)
 		return;
 	fdata__wait(fdata);
-	vec__free(&fdata->text);
+	vec__free(&fdata->text.bytes);
 	bolt_input__exit(&fdata->input);
 	relocs__exit(&fdata->relocs);
 	free(fdata);
@@ -255,7 +255,7 @@ static void bolt_work_ahead(struct profile_source *source)
 static long bolt_write(struct profile_source *source, FILE *out)
 {
 	const struct code *code = source->checked.code;
-	const struct buffer *text;
+	const struct byte_buffer *text;
 	int err;
 
 	if (source->checked.samples.nr)
@@ -266,15 +266,15 @@ static long bolt_write(struct profile_source *source, FILE *out)
 		return err;
 	fdata__wait(source->fdata);
 	text = &source->fdata->text;
-	if (text->error || code->error)
+	if (text->failed || code->error)
 		return -ENOMEM;
-	if (!text->nr)
+	if (!text->bytes.nr)
 		return diag__fail(
 			code->image->diag, EUNUSABLE,
 			"no recorded branch is an edge of a function with a symbol in %s; "
 			"do not strip it, and record for longer",
 			code->image->path);
-	fwrite(text->at, 1, text->nr, out);
+	fwrite(text->bytes.at, 1, text->bytes.nr, out);
 	return (long)source->checked.nr_routines_hit;
 }
 

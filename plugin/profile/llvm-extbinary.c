@@ -2,7 +2,7 @@
 /* LLVM's extensible binary sample profile: a table of sections, whose numbers are ULEB128. */
 #include <zlib.h>
 
-#include "base/buffer.h"
+#include "base/byte-buffer.h"
 #include "base/guid.h"
 #include "profile/llvm.h"
 #include "profile/llvm-extbinary.h"
@@ -11,17 +11,17 @@ struct encoder {
 	const struct llvm_profile *profile;
 	const struct profile_options *options;
 	vec(u64) offsets; /* of each record, in the section of profiles */
-	struct buffer bytes;
+	struct byte_buffer out;
 };
 
 static void put_bytes(struct encoder *e, const void *bytes, size_t size)
 {
-	buffer__put(&e->bytes, bytes, size);
+	byte_buffer__add(&e->out, bytes, size);
 }
 
 static inline void put(struct encoder *e, u64 value)
 {
-	buffer__put_uleb(&e->bytes, value);
+	byte_buffer__add_uleb(&e->out, value);
 }
 
 static void put_name(struct encoder *e, const struct llvm_item *item)
@@ -59,7 +59,7 @@ static u64 put_summary(struct encoder *e)
 	struct summary summary;
 
 	if (llvm_profile__summarise(e->profile, &summary))
-		e->bytes.error = -ENOMEM;
+		e->out.failed = true;
 	put(e, summary.total);
 	put(e, summary.max_count);
 	put(e, summary.max_head);
@@ -152,11 +152,11 @@ static void put_body(struct encoder *e, const struct llvm_function *function)
 
 static u64 put_profiles(struct encoder *e)
 {
-	size_t start = e->bytes.nr, number = 0;
+	size_t start = e->out.bytes.nr, number = 0;
 
 	llvm_for_each_record(function, e->profile) {
-		if (vec__push(&e->offsets, e->bytes.nr - start))
-			e->bytes.error = -ENOMEM;
+		if (vec__push(&e->offsets, e->out.bytes.nr - start))
+			e->out.failed = true;
 		put(e, function->head);
 		put_record_name(e, function, number++);
 		put_body(e, function);
@@ -216,21 +216,21 @@ static u64 put_metadata(struct encoder *e)
 /* Replaces all that was put from @start on. */
 static u64 compress_from(struct encoder *e, size_t start)
 {
-	uLongf size = e->bytes.nr - start, packed_size = compressBound(size);
+	uLongf size = e->out.bytes.nr - start, packed_size = compressBound(size);
 	u8 *packed;
 
 	if (!size)
 		return 0;
 	packed = malloc(packed_size);
 	if (packed &&
-	    compress2(packed, &packed_size, e->bytes.at + start, size, Z_DEFAULT_COMPRESSION) ==
+	    compress2(packed, &packed_size, e->out.bytes.at + start, size, Z_DEFAULT_COMPRESSION) ==
 		    Z_OK) {
-		e->bytes.nr = start;
+		e->out.bytes.nr = start;
 		put(e, size);
 		put(e, packed_size);
 		put_bytes(e, packed, packed_size);
 	} else {
-		e->bytes.error = -ENOMEM;
+		e->out.failed = true;
 	}
 	free(packed);
 	return SECTION_COMPRESSED;
@@ -257,22 +257,22 @@ static int encode(struct encoder *e)
 	put(e, LLVM_EXTBINARY_MAGIC);
 	put(e, LLVM_VERSION);
 	put_bytes(e, &nr_sections, sizeof(nr_sections));
-	table_offset = e->bytes.nr;
+	table_offset = e->out.bytes.nr;
 	put_bytes(e, table, sizeof(table));
 
-	for (size_t i = 0; i < nr_sections && !e->bytes.error; i++) {
+	for (size_t i = 0; i < nr_sections && !e->out.failed; i++) {
 		struct section_row *row = &table[sections[i].row];
 
 		row->type = sections[i].type;
-		row->offset = e->bytes.nr;
+		row->offset = e->out.bytes.nr;
 		row->flags = sections[i].put(e);
 		if (e->options->compress)
 			row->flags |= compress_from(e, row->offset);
-		row->size = e->bytes.nr - row->offset;
+		row->size = e->out.bytes.nr - row->offset;
 	}
-	if (!e->bytes.error)
-		memcpy(e->bytes.at + table_offset, table, sizeof(table));
-	return e->bytes.error;
+	if (!e->out.failed)
+		memcpy(e->out.bytes.at + table_offset, table, sizeof(table));
+	return e->out.failed ? -ENOMEM : 0;
 }
 
 static long llvm_write(struct profile_source *source, FILE *out)
@@ -284,9 +284,9 @@ static long llvm_write(struct profile_source *source, FILE *out)
 		return err;
 	err = encode(&e);
 	if (!err)
-		fwrite(e.bytes.at, 1, e.bytes.nr, out);
+		fwrite(e.out.bytes.at, 1, e.out.bytes.nr, out);
 	vec__free(&e.offsets);
-	vec__free(&e.bytes);
+	vec__free(&e.out.bytes);
 	return err ?: (long)llvm_profile__nr_records(source->llvm);
 }
 

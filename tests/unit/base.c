@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <kselftest_harness.h>
 
-#include "base/buffer.h"
+#include "base/byte-buffer.h"
 #include "base/build-id.h"
 #include "base/cursor.h"
 #include "base/sort.h"
@@ -120,19 +120,19 @@ TEST(buffer_spells_numbers)
 	static const u64 numbers[] = { 0, 9, 10, 15, 16, 127, 128, UINT64_MAX };
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		struct buffer buffer = {};
+		struct byte_buffer buffer = {};
 		char expected[64];
 		struct cursor c;
 
 		snprintf(expected, sizeof(expected), "%" PRIu64 "%" PRIx64, numbers[i], numbers[i]);
-		buffer__put_uleb(&buffer, numbers[i]);
-		buffer__put_number(&buffer, numbers[i], 10);
-		buffer__put_number(&buffer, numbers[i], 16);
-		buffer__put_char(&buffer, 0);
-		c = cursor__over(buffer.at, buffer.nr);
+		byte_buffer__add_uleb(&buffer, numbers[i]);
+		byte_buffer__add_number(&buffer, numbers[i], 10);
+		byte_buffer__add_number(&buffer, numbers[i], 16);
+		byte_buffer__add_char(&buffer, 0);
+		c = cursor__over(buffer.bytes.at, buffer.bytes.nr);
 		EXPECT_EQ(numbers[i], cursor__uleb(&c));
 		EXPECT_STREQ(expected, cursor__string(&c));
-		vec__free(&buffer);
+		vec__free(&buffer.bytes);
 	}
 }
 

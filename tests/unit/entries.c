@@ -2,7 +2,7 @@
 /* Walks over DWARF entries must meet what libdw meets. */
 #include <kselftest_harness.h>
 
-#include "base/buffer.h"
+#include "base/byte-buffer.h"
 #include "binary/die.h"
 #include "binary/dwarf-sections.h"
 
@@ -69,33 +69,33 @@ static long nr_met_after(u64 code, u64 form, const char *value, size_t size)
 	const u8 header[] = { 0, 0, 0, 0, 5, 0, DW_UT_compile, 8, 0, 0, 0, 0, 2 };
 	const u8 plain[] = { 1, DW_TAG_label, 0, 0, 0, 2, DW_TAG_compile_unit, 1, 0, 0 };
 	struct cursor bytes[NR_DWARF_SECTIONS] = {};
-	struct buffer info = {}, abbrev = {};
+	struct byte_buffer info = {}, abbrev = {};
 	Dwarf_Die root;
 	Dwarf *view;
 	long nr;
 
-	buffer__put(&abbrev, plain, sizeof(plain));
-	buffer__put_uleb(&abbrev, code);
-	buffer__put(&abbrev, (u8[]){ DW_TAG_variable, 0, DW_AT_const_value }, 3);
-	buffer__put_uleb(&abbrev, form);
-	buffer__put(&abbrev, "\0\0\0\0", 5);
+	byte_buffer__add(&abbrev, plain, sizeof(plain));
+	byte_buffer__add_uleb(&abbrev, code);
+	byte_buffer__add(&abbrev, (u8[]){ DW_TAG_variable, 0, DW_AT_const_value }, 3);
+	byte_buffer__add_uleb(&abbrev, form);
+	byte_buffer__add(&abbrev, "\0\0\0\0", 5);
 
-	buffer__put(&info, header, sizeof(header));
-	buffer__put_uleb(&info, code);
-	buffer__put(&info, value, size);
+	byte_buffer__add(&info, header, sizeof(header));
+	byte_buffer__add_uleb(&info, code);
+	byte_buffer__add(&info, value, size);
 	for (int i = 0; i < NR_FILLERS; i++)
-		buffer__put_char(&info, 1);
-	buffer__put_char(&info, 0);
-	if (info.at)
-		info.at[0] = info.nr - sizeof(u32);
+		byte_buffer__add_char(&info, 1);
+	byte_buffer__add_char(&info, 0);
+	if (info.bytes.at)
+		info.bytes.at[0] = info.bytes.nr - sizeof(u32);
 
-	bytes[DWARF_INFO] = cursor__over(info.at, info.nr);
-	bytes[DWARF_ABBREV] = cursor__over(abbrev.at, abbrev.nr);
+	bytes[DWARF_INFO] = cursor__over(info.bytes.at, info.bytes.nr);
+	bytes[DWARF_ABBREV] = cursor__over(abbrev.bytes.at, abbrev.bytes.nr);
 	view = dwarf_view__new(bytes, &like);
 	nr = dwarf_offdie(view, sizeof(header) - 1, &root) ? nr_met_in_unit(&root) : -1;
 	dwarf_view__delete(view);
-	vec__free(&info);
-	vec__free(&abbrev);
+	vec__free(&info.bytes);
+	vec__free(&abbrev.bytes);
 	return nr;
 }
 
