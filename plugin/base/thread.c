@@ -37,6 +37,8 @@ bool thread__start(pthread_t *thread, void *(*run)(void *arg), void *arg)
 		return false;
 	pthread_attr_setstacksize(&attr, STACK_SIZE);
 	sigfillset(&all);
+	/* A mapped file that was cut raises it in the thread that reads, and blocked, it kills. */
+	sigdelset(&all, SIGBUS);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	err = pthread_create(thread, &attr, run, arg);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);

@@ -11,7 +11,7 @@
 
 unsigned int nr_usable_cpus(void);
 
-/* The thread takes no signals, which are for the host's own. */
+/* The thread takes no signals but SIGBUS; they are for the host's own. */
 bool thread__start(pthread_t *thread, void *(*run)(void *arg), void *arg);
 
 /*

@@ -22,13 +22,18 @@ struct prefetch {
 static bool prefetch__fetch(struct prefetch *prefetch, u64 offset)
 {
 	struct analysis *analysis = prefetch->analysis;
+	struct routine *routine;
 	u64 address;
 
 	if (!image__address_of(analysis->image, offset, &address))
 		return true;
 	if (analysis__need_code(analysis))
 		return false;
-	code__routine_at(analysis->code, address);
+	/* Most are in a function that has been seen. */
+	routine = code__find_routine(analysis->code, address);
+	if (!routine || routine->is_decoded)
+		return true;
+	code__decode(analysis->code, routine);
 	if (analysis->code->error || !prefetch->with_debuginfo)
 		return !analysis->code->error;
 	return !analysis__need_debuginfo(analysis) &&

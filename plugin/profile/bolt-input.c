@@ -49,12 +49,12 @@ struct bolt_site bolt_input__site(const struct bolt_input *input, const struct r
 {
 	const struct bat_part *part = bolt_input__part_of(input, address);
 	const struct bat_entry *entry;
-	struct bolt_name name;
+	u64 start;
 
-	if (!bolt_name__find(&name, input->code, relocs, address))
+	if (!bolt_name__find_start(&start, input->code, relocs, address))
 		return (struct bolt_site){ OUTSIDE };
 	if (!part)
-		return (struct bolt_site){ address, address - name.start };
+		return (struct bolt_site){ address, address - start };
 
 	entry = bat__entry_at(&input->bat, part, address);
 	if (!entry)

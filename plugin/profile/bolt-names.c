@@ -42,6 +42,21 @@ static bool routine__names(const struct routine *routine, u64 address)
 	return symbol && (!symbol->size || address - routine->start < symbol->size);
 }
 
+bool bolt_name__find_start(u64 *start, struct code *code, const struct relocs *relocs, u64 address)
+{
+	const struct routine *routine = code__routine_at(code, address);
+	struct bolt_name name;
+
+	if (routine && !routine->is_in_plt) {
+		*start = routine->start;
+		return routine__names(routine, address);
+	}
+	if (!bolt_name__find(&name, code, relocs, address))
+		return false;
+	*start = name.start;
+	return true;
+}
+
 bool bolt_name__find(struct bolt_name *name, struct code *code, const struct relocs *relocs,
 		     u64 address)
 {

@@ -17,6 +17,9 @@ struct bolt_name {
 /* Returns false if @address is in no function. */
 bool bolt_name__find(struct bolt_name *name, struct code *code, const struct relocs *relocs,
 		     u64 address);
+
+/* The same, but it is quicker to find only where that function starts. */
+bool bolt_name__find_start(u64 *start, struct code *code, const struct relocs *relocs, u64 address);
 void bolt_name__put(const struct bolt_name *name, struct byte_buffer *out);
 
 #endif

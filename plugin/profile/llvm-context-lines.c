@@ -51,7 +51,7 @@ static int add_insn(struct llvm_builder *b, struct tallies *tallies, const struc
 static int add_range(struct llvm_builder *b, struct tallies *tallies, const struct llvm_run *run)
 {
 	const struct function *function = llvm_builder__function_at(b, run->start);
-	struct place place;
+	struct place place = {};
 	bool more = function && code__locate(b->checked->code, run->start, &place);
 
 	for (; more && place__address(&place) <= run->end;
