@@ -41,13 +41,17 @@ LIB_SRCS := $(filter-out $(CLI_SRCS) $(DLFILTER_SRCS),\
 			 $(wildcard libperf-glue/*.c plugin/*/*.c plugin/*/*/*.c))
 EMULATOR_SRCS := $(wildcard scripts/emulator/*.c)
 UNIT_SRCS := $(wildcard tests/unit/*.c)
+FUZZ_SRCS := $(wildcard tests/fuzz/*.c)
+FUZZ_LIB_SRCS := $(wildcard tests/fuzz/lib/*.c)
 PUBLIC_HEADERS := $(wildcard plugin/include/*.h)
 EXAMPLE_SRCS := $(wildcard examples/*.c)
 SRCS := $(CLI_SRCS) $(DLFILTER_SRCS) $(LIB_SRCS) $(EMULATOR_SRCS) $(UNIT_SRCS) $(EXAMPLE_SRCS)
+SRCS += $(FUZZ_SRCS) $(FUZZ_LIB_SRCS)
 
 objects = $(patsubst %.c,$(OUT)/%.o,$(1))
 OBJS := $(call objects,$(SRCS))
 UNIT_TESTS := $(patsubst %.c,$(OUT)/%,$(UNIT_SRCS))
+FUZZERS := $(patsubst %.c,$(OUT)/%,$(FUZZ_SRCS))
 STAND_INS := llvm-profgen create_llvm_prof generate_propeller_profiles create_gcov perf2bolt
 PRODUCTS := $(addprefix $(OUT)/,perf-fdo dlfilter-fdo.so libperf-fdo.a libperf-fdo.so $(SONAME) \
 				perf-fdo-emulator.so $(addprefix stand-ins/,$(STAND_INS)))
@@ -70,7 +74,7 @@ deps:
 
 clean:
 	$(Q)rm -f $(OBJS) $(OBJS:.o=.d) $(UNIT_TESTS) $(PRODUCTS) $(ENGINE) $(OUT)/libperf-fdo.o
-	$(Q)rm -rf $(addprefix $(OUT)/,linux libperf demo bench man deb asan tsan)
+	$(Q)rm -rf $(addprefix $(OUT)/,linux libperf demo bench man deb asan tsan fuzz)
 
 help:
 	@echo 'all              the command, the library, the plugin and the emulator, in $(O)/'
@@ -84,6 +88,7 @@ help:
 	@echo 'test-install     install from a tarball, a package and a clone, and use each'
 	@echo 'test-sanitizers  run the tests of the library under ASan, UBSan and TSan'
 	@echo 'test-kernel      build, profile and rebuild the kernel in KERNEL_SRC, under QEMU'
+	@echo 'fuzz             run each fuzzer for FUZZ_TIME seconds; T=WORD picks some by name'
 	@echo 'bench            measure time and memory beside llvm-profgen and perf2bolt'
 	@echo 'gains            measure what each kind of profile gains on a real program'
 	@echo 'clean            remove what was built'
@@ -137,11 +142,11 @@ bench: all
 gains: all
 	$(Q)set -e; for script in tests/bench/gains_*.py; do $(PYTHON) $$script $(OUT)/bench; done
 
-check: all $(UNIT_TESTS)
+check: all $(UNIT_TESTS) $(if $(T),$(if $(findstring $(T),test_fuzz),fuzzers),fuzzers)
 	$(Q)$(PYTHON) tests/run.py $(if $(T),--only '$(T)') $(UNIT_TESTS)
 
 # The tests come last, so that their total is the last line.
-test: lint all $(UNIT_TESTS)
+test: lint all $(UNIT_TESTS) fuzzers
 	$(Q)$(MAKE) check
 
 test-install:
@@ -161,6 +166,7 @@ test-sanitizers:
 	$(Q)+$(call sanitized,asan,address$(comma)undefined,api allocations)
 	$(Q)+$(call sanitized,tsan,thread,api)
 
+include scripts/Makefile.fuzz
 include scripts/Makefile.install
 include scripts/Makefile.lint
 -include $(OBJS:.o=.d)

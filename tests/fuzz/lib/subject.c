@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "session/job.h"
+#include "subject.h"
+
+#define MAX_SECTIONS 16
+
+static struct stand_in {
+	const char *section;
+	void *bytes;
+	size_t size;
+} stand_ins[MAX_SECTIONS];
+
+static void replace_section(Elf_Scn *scn, const char *name)
+{
+	for (size_t i = 0; i < MAX_SECTIONS; i++) {
+		const struct stand_in *stand_in = &stand_ins[i];
+		Elf_Data *data;
+
+		if (!stand_in->section || strcmp(stand_in->section, name) != 0)
+			continue;
+		data = elf_getdata(scn, NULL);
+		expect(data);
+		data->d_buf = stand_in->bytes;
+		data->d_size = stand_in->size;
+	}
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+typeof(elf_begin) __real_elf_begin;
+
+/* This catches the files that the product finds by itself too, such as those of split DWARF. */
+Elf *__wrap_elf_begin(int fd, Elf_Cmd command, Elf *parent)
+{
+	Elf *elf = __real_elf_begin(fd, command, parent);
+	size_t names;
+
+	if (!elf || elf_getshdrstrndx(elf, &names))
+		return elf;
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
+		GElf_Shdr shdr;
+
+		if (gelf_getshdr(scn, &shdr))
+			replace_section(scn, elf_strptr(elf, names, shdr.sh_name) ?: "");
+	}
+	return elf;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* Returns the number of profiles that could be made. */
+static size_t subject__try(const struct subject *subject, const char *path)
+{
+	struct image *image;
+	int err = image__open(&image, path, &subject->fdo->diag);
+	size_t nr_made = 0;
+	struct job job;
+
+	if (err) {
+		session__report(subject->fdo, err);
+		return 0;
+	}
+	image->binary = subject->binary;
+	subject->binary->named = image;
+	job__init(&job, subject->fdo, subject->binary);
+	for (size_t i = 0; i < ARRAY_SIZE(subject->formats) && subject->formats[i]; i++) {
+		long nr_functions = job__try(&job, subject->formats[i]);
+
+		expect(nr_functions);
+		if (nr_functions < 0)
+			session__report(subject->fdo, (int)nr_functions);
+		nr_made += nr_functions > 0;
+	}
+	job__exit(&job);
+	image__close(image);
+	subject->binary->named = NULL;
+	return nr_made;
+}
+
+static void subject__count(struct subject *subject)
+{
+	struct path recording = fixture(subject->name);
+	struct perf_fdo *fdo;
+
+	if (subject->fdo)
+		return;
+	fdo = subject->fdo = new_session();
+	append(recording.str, sizeof(recording.str), ".data");
+	expect(!perf_fdo__add_binary(fdo, fixture(subject->name).str));
+	expect(!subject->context || !perf_fdo__set_profile_option(fdo, "context", NULL));
+	expect(!perf_fdo__set_flags(fdo, PERF_FDO_CHECK) && !perf_fdo__start(fdo));
+	expect(!perf_fdo__read_file(fdo, recording.str));
+	expect(counts__tally(&fdo->counts, &fdo->binaries));
+	subject->binary = fdo->binaries.list.at[0];
+	image__close(subject->binary->named);
+
+	/* A fixture that fails as it is would leave nothing to find. */
+	expect(subject__try(subject, fixture(subject->name).str));
+}
+
+void subject__profile(struct subject *subject, const char *path)
+{
+	subject__count(subject);
+	subject__try(subject, path);
+}
+
+void subject__profile_with(struct subject *subject, const char *const *sections,
+			   struct cursor pieces)
+{
+	size_t nr_sections = 0;
+
+	subject__count(subject);
+	while (sections[nr_sections])
+		nr_sections++;
+	expect(nr_sections && nr_sections <= MAX_SECTIONS);
+
+	while (pieces.left) {
+		size_t i = cursor__u8(&pieces) % nr_sections;
+		struct cursor piece = take_until(&pieces, PIECE_MARK);
+
+		free(stand_ins[i].bytes);
+		stand_ins[i] = (struct stand_in){ sections[i], malloc(piece.left), piece.left };
+		cursor__copy(&piece, stand_ins[i].bytes, piece.left);
+	}
+
+	subject__try(subject, fixture(subject->name).str);
+	for (size_t i = 0; i < nr_sections; i++)
+		free(stand_ins[i].bytes);
+	memset(stand_ins, 0, sizeof(stand_ins));
+}

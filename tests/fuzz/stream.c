@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf's own formats, in every layout and byte order, through a whole session. */
+#include "lib/convert.h"
+#include "libperf-glue/header.h"
+
+bool fuzz(struct cursor input)
+{
+	struct choices choices = take_choices(&input);
+	struct cursor start = input;
+
+	if (!is_perf_magic(cursor__u64(&start)))
+		return false;
+	convert(choices, input);
+	return true;
+}

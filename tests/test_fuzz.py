@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A short run of each fuzz target from its seeds, which tries the same inputs every time."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from fuzz import run
+from fuzz.fixtures import Fixtures
+from fuzz.seeds import SEEDS
+from lib import tools
+
+# For each target its runs, and the files of which they must cover half, or it is aimed badly.
+PLANS = {
+    "bat": (3000, "binary/bat.c"),
+    "block-map": (5000, "binary/block-map.c profile/propeller-flow.c"),
+    "dwarf": (1500, "binary/lines.c binary/dwp.c binary/relocs.c binary/function.c"),
+    "hwpmc": (1000, "import/hwpmc.c import/hwpmc-maps.c"),
+    "kernel": (2000, "kernel/sites.c kernel/forms.c kernel/module.c kernel/inflate.c"),
+    "probes": (1000, "binary/probes.c profile/llvm-probes.c profile/llvm-context-probes.c"),
+    "profile": (3000, "compare/read-llvm-binary.c compare/read-llvm-text.c compare/read-gcov.c "
+                      "compare/read-fdata.c compare/read-preagg.c compare/fit.c"),
+    "stream": (1000, "glue/swap.c glue/unpack.c glue/merge.c glue/predicate.c glue/tracepoint.c "
+                     "glue/header-file.c filter/stitch.c filter/repair.c"),
+    "text": (1000, "import/script.c import/script-line.c import/script-head.c"),
+}
+
+
+def covered_share(result, file):
+    edges = re.findall(rf"(?m)COVERED_FUNC: .* edges: (\d+)/(\d+) .*{file}:\d+$", result.stderr)
+    return sum(int(hit) for hit, _ in edges) / sum(int(total) for _, total in edges)
+
+
+class Fuzz(tools.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        tools.require(*map(run.program, SEEDS), "perf", "zstd")
+        folder = tempfile.TemporaryDirectory(prefix="fdo-test-")
+        cls.addClassCleanup(folder.cleanup)
+        cls.fixtures = Fixtures(Path(folder.name))
+
+    def check(self, target):
+        runs, files = PLANS[target]
+        run.sow(self.tmp / target, target, self.fixtures)
+        result = run.fuzz(target, self.tmp / target, self.fixtures, "-seed=1", f"-runs={runs}",
+                          "-reload=0", "-print_funcs=0", "-print_coverage=1", timeout=500)
+        self.assertEqual(result.returncode, 0, run.report(result))
+        shares = {file: round(covered_share(result, file), 2) for file in files.split()}
+        print("# {}: {} runs cover {} edges;".format(target, *run.figures(result)), shares)
+        self.assertGreaterEqual(min(shares.values()), 0.5)
+
+    def test_every_target_has_seeds(self):
+        self.assertCountEqual(SEEDS, [path.stem for path in (tools.TOP / "tests/fuzz").glob("*.c")])
+
+
+for name in SEEDS:
+    setattr(Fuzz, f"test_{name}", lambda self, target=name: self.check(target))
