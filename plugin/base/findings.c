@@ -42,6 +42,11 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"parts from a newer perf or hwpmc",
 		"they were not interpreted, and a stream keeps those of perf",
 	},
+	[FINDING_NEWER_COUNTS] = {
+		"newer-counts", SEVERITY_NOTICE, EFFECT_NONE,
+		"parts of the counts from a newer perf-fdo",
+		"the profiles do not need them; check the counts with that one",
+	},
 	[FINDING_COMPAT_DROPPED] = {
 		"compat-dropped", SEVERITY_NOTICE, EFFECT_NONE,
 		"dropped for the older reader",
@@ -226,6 +231,16 @@ const struct finding_info finding_table[NR_FINDINGS] = {
 		"huge-page-text", SEVERITY_NOTICE, EFFECT_NONE,
 		"code that was moved to anonymous huge pages",
 		"it still counts for its file",
+	},
+	[FINDING_FORGOTTEN] = {
+		"forgotten", SEVERITY_NOTICE, EFFECT_NONE,
+		"idle processes, threads and mappings that were forgotten to save memory",
+		"most had ended unseen; any later sample in them is unmapped or has no name",
+	},
+	[FINDING_MANY_FILES] = {
+		"many-files", SEVERITY_NOTICE, EFFECT_NONE,
+		"mapped files that were counted together, as [other files]",
+		"they get no profile; name those that need one with -x",
 	},
 	[FINDING_MATCHED_BY_NAME] = {
 		"matched-by-name", SEVERITY_WARNING, EFFECT_NONE,

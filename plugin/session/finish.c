@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The end of a session: binary by binary, counts are checked and become profiles. */
 #include "session/folder.h"
+#include "session/ledgers.h"
 
 /* A report that stands beside a stream only tells why there could be no profile. */
 static void object(struct perf_fdo *fdo, int err)
@@ -48,11 +49,15 @@ static void write_requested(struct perf_fdo *fdo, struct job *job)
 		rehearse(fdo, job);
 
 	vec_for_each(request, &fdo->profiles) {
+		bool is_pair = request != vec__last(&fdo->profiles) &&
+			profile_format__pairs_with(request[0].format, request[1].format);
 		long result;
 
 		if (request->impossible)
 			continue;
-		result = job__write(job, request->format, request->path, PERF_FDO_LOG_SUMMARY);
+		result = job__write(job, request, 1 + is_pair, PERF_FDO_LOG_SUMMARY);
+		if (is_pair)
+			session__defer(fdo, session__note_format(fdo, request++->format, result));
 		session__defer(fdo, session__note_format(fdo, request->format, result));
 	}
 	session__defer(fdo, job__assess(job));
@@ -133,7 +138,9 @@ static void write_results(struct perf_fdo *fdo)
 	}
 	if (fdo->folded_path)
 		session__defer(fdo, write_folded(fdo));
-	if (!session__counts(fdo))
+	if (fdo->counts_path)
+		session__defer(fdo, session__write_counts(fdo));
+	if (!session__judges(fdo))
 		return;
 	fdo->nr_counted = counts__tally(&fdo->counts, &fdo->binaries);
 	if (fdo->nr_counted)

@@ -61,7 +61,8 @@ static int pass__fold(struct pass *pass, const struct sample *sample)
 	if (selector__is_marker(&pass->selector, sample->event))
 		return 0;
 	blend__add(&pass->folded, sample->event, &pass->header);
-	thread = threads__name(&pass->threads, sample->tid, sample->time);
+	thread = names__intern(&pass->fdo->names,
+			       threads__name(&pass->threads, sample->tid, sample->time));
 	err = thread ? callchain__resolve(chain, sample) : -ENOMEM;
 	if (err)
 		return err;
@@ -134,7 +135,7 @@ static int pass__count(struct pass *pass, const struct sample *sample,
 	if (!sample->nr_branches || kind != STACK_HISTORY)
 		diag__note(&fdo->diag,
 			   sample->nr_branches ? unless_history[kind] : FINDING_NO_BRANCH_STACK, 1);
-	if (fdo->reports.nr || is_plain)
+	if (session__places_samples(fdo) || is_plain)
 		err = pass__place_sample(pass, sample, is_plain);
 	if (pass->stack.nr)
 		blend__add(&pass->counted, sample->event, &pass->header);
@@ -231,7 +232,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 {
 	pass->fdo = fdo;
 	spaces__init(&pass->spaces, &pass->header, &fdo->binaries);
-	pass->threads.names = &fdo->names;
+	pass->threads.diag = &fdo->diag;
 	pass->kernel = (struct kernel){ &pass->header, fdo->kallsyms_path, &fdo->names };
 	pass->selector =
 		(struct selector){ &fdo->selection, &fdo->tally, &pass->header, &pass->threads };
@@ -246,7 +247,7 @@ void pass__init(struct pass *pass, struct perf_fdo *fdo)
 	pass->unwinder.counts = &fdo->counts;
 	pass->unwinder.spaces = &pass->spaces;
 	pass->unwinder.referee = &pass->repairer.referee;
-	pass->unwinder.takes_libraries = fdo->profile_dir;
+	pass->unwinder.takes_libraries = session__unwinds_libraries(fdo);
 	stitcher__init(&pass->stitcher, &pass->header, pass__stitched, pass);
 }
 
