@@ -17,6 +17,7 @@ struct merge {
 	vec(struct lane) lanes;
 	vec(struct lane *) heap; /* those that have a head, by ->latest */
 	bool head_was_taken;
+	int first_error; /* of a file's first record */
 
 	u64 latest; /* of the times given out */
 	u64 round_time; /* that, at the last round */
@@ -99,7 +100,8 @@ static int merge__add_lane(struct merge *merge, struct diag *diag)
 		return ret;
 	merge->lanes.nr++;
 	ret = lane__advance(lane, &header->events);
-	return ret > 0 ? vec__push(&merge->heap, lane) : ret;
+	merge->first_error = min(ret, 0);
+	return ret > 0 ? vec__push(&merge->heap, lane) : 0;
 }
 
 int merge__new(struct merge **result, struct header *header, struct diag *diag)
@@ -112,7 +114,7 @@ int merge__new(struct merge **result, struct header *header, struct diag *diag)
 		return -ENOMEM;
 	merge->header = header;
 	err = vec__reserve(&merge->lanes, nr_files);
-	while (!err && merge->lanes.nr < nr_files)
+	while (!err && !merge->first_error && merge->lanes.nr < nr_files)
 		err = merge__add_lane(merge, diag);
 	if (err) {
 		merge__delete(merge);
@@ -174,7 +176,7 @@ static bool merge__can_end_round(struct merge *merge)
 
 int merge__next(struct merge *merge, struct record *record)
 {
-	int err = merge->head_was_taken ? merge__replace_head(merge) : 0;
+	int err = merge->head_was_taken ? merge__replace_head(merge) : merge->first_error;
 
 	if (err || !merge->heap.nr)
 		return err;

@@ -61,6 +61,8 @@ int import__open(struct import *import, const struct input *source)
 		return -ENOMEM;
 	synth__begin(&import->synth);
 	import__step(import);
+	if (import->status == -EUNKNOWN)
+		return -EUNKNOWN;
 	return import->status < 0 && !synth__waiting(&import->synth) ? import->status : 0;
 }
 
