@@ -31,23 +31,10 @@ static const char *generic_name(const struct perf_event_attr *attr)
 	return NULL;
 }
 
-static const char *described_name(const struct event *event, const struct header *header)
-{
-	struct event_desc desc =
-		event_desc__start(features__bytes(&header->features, FEATURE_EVENT_DESC));
-
-	for (u32 index = 0; event_desc__next(&desc); index++) {
-		if (desc.ids.left && event->ids.nr ? cursor__u64(&desc.ids) == event->ids.at[0] :
-						     index == event->index)
-			return *desc.name ? desc.name : NULL;
-	}
-	return NULL;
-}
-
 struct event_name event__name(const struct event *event, const struct header *header)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	const char *known = event->name ?: described_name(event, header) ?: generic_name(attr);
+	const char *known = event->name ?: generic_name(attr);
 	struct tracepoint tracepoint;
 	struct event_name name = {};
 

@@ -46,14 +46,24 @@ static bool event__is_timed(const struct event *event)
 	return event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_TIME;
 }
 
+/* No two words have the same hash. */
+static bool has_same_id(const void *event, const void *no_key)
+{
+	return true;
+}
+
 int events__add_id(struct events *events, struct event *event, u64 id)
 {
-	if (events->by_id.nr == MAX_EVENT_IDS)
+	void **slot;
+
+	if (events->nr_ids == MAX_EVENT_IDS)
 		return -E2BIG;
-	/* The kernel counts IDs upwards, so those of late threads seldom need another sort. */
-	if (events->by_id.nr && id < vec__last(&events->by_id)->id)
-		events->ids_sorted = false;
-	return vec__push(&event->ids, id) ?: vec__push(&events->by_id, id, event);
+	slot = table__slot(&events->by_id, hash_word(0, id), NULL, has_same_id);
+	if (!slot)
+		return -ENOMEM;
+	*slot = event;
+	events->nr_ids++;
+	return vec__push(&event->ids, id);
 }
 
 int events__add(struct events *events, struct cursor attr, struct cursor ids)
@@ -61,7 +71,7 @@ int events__add(struct events *events, struct cursor attr, struct cursor ids)
 	size_t nr_ids = ids.left / sizeof(u64);
 	struct event *event;
 
-	if (events->list.nr == MAX_EVENTS || nr_ids > MAX_EVENT_IDS - events->by_id.nr)
+	if (events->list.nr == MAX_EVENTS || nr_ids > MAX_EVENT_IDS - events->nr_ids)
 		return -E2BIG;
 
 	event = calloc(1, sizeof(*event));
@@ -97,27 +107,15 @@ void events__exit(struct events *events)
 		free(*event);
 	}
 	vec__free(&events->list);
-	vec__free(&events->by_id);
-}
-
-static int event_id__cmp(const void *a, const void *b)
-{
-	return cmp(((const struct event_id *)a)->id, ((const struct event_id *)b)->id);
+	table__exit(&events->by_id);
 }
 
 struct event *events__find(struct events *events, u64 id)
 {
-	const struct event_id *found;
+	struct event *event = table__find(&events->by_id, hash_word(0, id), NULL, has_same_id);
 
-	if (!events->ids_sorted) {
-		vec__sort(&events->by_id, event_id__cmp);
-		events->ids_sorted = true;
-	}
-	found = vec__floor(&events->by_id, id, id);
-	if (found && found->id == id)
-		return found->event;
 	/* perf leaves the ID zero in the records it synthesizes. */
-	return id || !events->list.nr ? NULL : events->list.at[0];
+	return event || id || !events->list.nr ? event : events->list.at[0];
 }
 
 /* perf makes all events keep their ID in the same place, so the first event tells where. */

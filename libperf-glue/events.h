@@ -3,6 +3,7 @@
 #ifndef PERF_FDO_GLUE_EVENTS_H
 #define PERF_FDO_GLUE_EVENTS_H
 
+#include "base/table.h"
 #include "base/vec.h"
 #include "libperf-glue/record.h"
 
@@ -23,18 +24,13 @@ struct event {
 	vec(u64) ids;
 	enum stack_kind stack_kind;
 	u32 index; /* in the list */
-	char *name; /* from a record; see event-names.h */
-};
-
-struct event_id {
-	u64 id;
-	struct event *event;
+	char *name; /* if the recording gives one; see event-names.h */
 };
 
 struct events {
 	vec(struct event *) list;
-	vec(struct event_id) by_id;
-	bool ids_sorted;
+	struct table by_id;
+	size_t nr_ids;
 	bool some_timed, untimed_sideband;
 	bool some_lack_tid; /* in their samples or trailers */
 	bool some_count_branches;

@@ -150,7 +150,7 @@ enum branch_source event__trace_source(const struct event *event, const struct h
 	return starts_with(name.str, "intel_bts") ? SOURCE_TRACE : SOURCE_UNKNOWN;
 }
 
-enum branch_source event__branch_source(const struct event *event, const struct header *header,
+enum branch_source event__branch_source(const struct event *event, enum branch_source traced,
 					const struct cpu *cpu)
 {
 	/* The kernel refuses a stack of no type at all. */
@@ -158,12 +158,9 @@ enum branch_source event__branch_source(const struct event *event, const struct 
 	    event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY)
 		return cpu->kind ? cpu->kind->source : SOURCE_UNKNOWN;
 
-	vec_for_each(other, &header->events.list) {
-		enum branch_source source = event__trace_source(*other, header);
+	if (traced != SOURCE_UNKNOWN)
+		return traced;
 
-		if (source != SOURCE_UNKNOWN)
-			return source;
-	}
 	/* The trace's own event may have been stripped. Only SPE tells where data came from. */
 	return cpu->is_arm && event->attr.sample_type & PERF_SAMPLE_DATA_SRC ? SOURCE_ARM_SPE :
 									       SOURCE_TRACE;

@@ -52,7 +52,8 @@ void cpu__identify(struct cpu *cpu);
 
 struct cpu header__cpu(const struct header *header);
 
-enum branch_source event__branch_source(const struct event *event, const struct header *header,
+/* @traced is the first kind of trace that any event of the recording has. */
+enum branch_source event__branch_source(const struct event *event, enum branch_source traced,
 					const struct cpu *cpu);
 
 /* For a header that does not tell: what the union of all entries' @flags gives away. */

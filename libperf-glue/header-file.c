@@ -173,7 +173,7 @@ static int header__read_file(struct header *header, u64 size)
 	if (header->data.unfinished)
 		return 0;
 	header->data.end = file.data.offset + file.data.size;
-	return header__read_features(header, &file);
+	return header__read_features(header, &file) ?: header__name_events(header);
 }
 
 static int refuse_start(struct input *input, u64 magic, size_t size)

@@ -128,6 +128,29 @@ static int header__update_event(struct header *header, struct cursor body)
 	return event->name ? 0 : -ENOMEM;
 }
 
+static struct event *header__described(struct header *header, struct cursor ids, size_t index)
+{
+	struct events *events = &header->events;
+	struct event *event = index < events->list.nr ? events->list.at[index] : NULL;
+
+	return ids.left && (!event || event->ids.nr) ? events__find(events, cursor__u64(&ids)) :
+						       event;
+}
+
+int header__name_events(struct header *header)
+{
+	struct event_desc desc =
+		event_desc__start(features__bytes(&header->features, FEATURE_EVENT_DESC));
+
+	for (size_t index = 0; event_desc__next(&desc); index++) {
+		struct event *event = header__described(header, desc.ids, index);
+
+		if (event && !event->name && *desc.name && !(event->name = strdup(desc.name)))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 void header__notice_feature(struct header *header, u64 feature)
 {
 	if (feature >= latest_dialect.feature_end &&
@@ -169,7 +192,8 @@ static int header__absorb_feature(struct header *header, const struct record *re
 		return 0;
 	header__notice_feature(header, feature);
 	features__remove(&header->features, feature);
-	return header__gather(header, feature, body, record->offset);
+	return header__gather(header, feature, body, record->offset) ?:
+		(feature == FEATURE_EVENT_DESC ? header__name_events(header) : 0);
 }
 
 int header__absorb(struct header *header, const struct record *record)

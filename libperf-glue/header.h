@@ -42,6 +42,7 @@ struct build_id header__build_id(const struct header *header, const char *path);
 /* For header-file.c. @attr comes from take_attr(). */
 int header__add_event(struct header *header, struct cursor attr, struct cursor ids, u64 offset);
 int header__add_build_id(struct header *header, const struct record *record);
+int header__name_events(struct header *header);
 void header__notice_feature(struct header *header, u64 feature);
 
 #endif

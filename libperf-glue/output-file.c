@@ -25,7 +25,7 @@ static void write_events(struct output *output)
 	output->file.attr_size = attr_size + sizeof(ids);
 	output->file.attrs.offset = output->offset;
 	output->file.attrs.size = output->file.attr_size * events->list.nr;
-	output->nr_written = events->list.nr + events->by_id.nr;
+	output->nr_written = events->list.nr + events->nr_ids;
 
 	/* A file has one size for all attrs. */
 	vec_for_each(event, &events->list) {
@@ -185,7 +185,7 @@ static void file_end(struct output *output)
 	write_features(output);
 
 	/* Events and IDs may be announced at any time. */
-	if (output->nr_written != events->list.nr + events->by_id.nr)
+	if (output->nr_written != events->list.nr + events->nr_ids)
 		write_events(output);
 
 	output__flush(output);

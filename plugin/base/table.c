@@ -39,23 +39,36 @@ int table__reserve(struct table *table, size_t more)
 	return size == table->size ? 0 : table__resize(table, size);
 }
 
-void **table__slot(struct table *table, u64 hash, const void *key,
-		   bool (*equals)(const void *item, const void *key))
+static inline struct table_entry *table__probe(const struct table *table, u64 hash, const void *key,
+					       bool (*equals)(const void *item, const void *key))
 {
-	if (4 * table->nr >= 3 * table->size && table__reserve(table, 1))
-		return NULL;
-
 	for (u64 i = hash;; i++) {
 		struct table_entry *entry = &table->entries[i & (table->size - 1)];
 
-		if (!entry->item) {
-			entry->hash = hash;
-			table->nr++;
-			return &entry->item;
-		}
-		if (entry->hash == hash && equals(entry->item, key))
-			return &entry->item;
+		if (!entry->item || (entry->hash == hash && equals(entry->item, key)))
+			return entry;
 	}
+}
+
+void **table__slot(struct table *table, u64 hash, const void *key,
+		   bool (*equals)(const void *item, const void *key))
+{
+	struct table_entry *entry;
+
+	if (4 * table->nr >= 3 * table->size && table__reserve(table, 1))
+		return NULL;
+	entry = table__probe(table, hash, key, equals);
+	if (!entry->item) {
+		entry->hash = hash;
+		table->nr++;
+	}
+	return &entry->item;
+}
+
+void *table__find(const struct table *table, u64 hash, const void *key,
+		  bool (*equals)(const void *item, const void *key))
+{
+	return table->nr ? table__probe(table, hash, key, equals)->item : NULL;
 }
 
 void table__exit(struct table *table)

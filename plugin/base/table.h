@@ -22,6 +22,10 @@ void **table__slot(struct table *table, u64 hash, const void *key,
 
 /* Makes room for @more items at once. Returns 0 or -ENOMEM. */
 int table__reserve(struct table *table, size_t more);
+
+/* Returns the item, or NULL. */
+void *table__find(const struct table *table, u64 hash, const void *key,
+		  bool (*equals)(const void *item, const void *key));
 void table__exit(struct table *table);
 
 static inline u64 hash_word(u64 hash, u64 word)

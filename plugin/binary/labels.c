@@ -26,6 +26,20 @@ void labels__sort(struct labels *labels)
 	vec__sort(&labels->list, label__cmp);
 }
 
+int labels__insert(struct labels *labels, u64 start, u64 end, const char *name)
+{
+	size_t nr = labels->list.nr, i = count_up_to(labels->list.at, nr, start, start);
+	struct label label, *at;
+
+	if (labels__add(labels, start, end, name, ""))
+		return -ENOMEM;
+	at = labels->list.at;
+	label = at[nr];
+	memmove(&at[i + 1], &at[i], (nr - i) * sizeof(*at));
+	at[i] = label;
+	return 0;
+}
+
 void labels__exit(struct labels *labels)
 {
 	vec__free(&labels->list);

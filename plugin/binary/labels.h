@@ -26,6 +26,9 @@ int labels__load_binary(struct labels *labels, const struct binary *binary);
 /* In any order, with labels__sort() at the end. The name is @name and then @suffix. */
 int labels__add(struct labels *labels, u64 start, u64 end, const char *name, const char *suffix);
 void labels__sort(struct labels *labels);
+
+/* Into a sorted set, which stays so. */
+int labels__insert(struct labels *labels, u64 start, u64 end, const char *name);
 void labels__exit(struct labels *labels);
 
 static inline struct label *labels__find(const struct labels *labels, u64 address)

@@ -11,8 +11,7 @@ static int kernel__add_module(struct kernel *kernel, const struct sideband *chan
 		return 0;
 	file += *file == '[';
 	snprintf(name, sizeof(name), "[%.*s]", (int)strcspn(file, ".]"), file);
-	kernel->modules_are_sorted = false;
-	return labels__add(&kernel->modules, change->start, change->start + change->len, name, "");
+	return labels__insert(&kernel->modules, change->start, change->start + change->len, name);
 }
 
 int kernel__apply(struct kernel *kernel, const struct sideband *change)
@@ -61,9 +60,6 @@ int kernel__label(struct kernel *kernel, u64 address, struct label **label)
 {
 	int err = kernel->is_loaded ? 0 : kernel__load(kernel);
 
-	if (!kernel->modules_are_sorted)
-		labels__sort(&kernel->modules);
-	kernel->modules_are_sorted = true;
 	*label = labels__find(&kernel->symbols, address) ?: labels__find(&kernel->modules, address);
 	return err;
 }

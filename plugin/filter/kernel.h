@@ -16,7 +16,7 @@ struct kernel {
 	struct names *names;
 	struct recorded_kernel recorded;
 	struct labels symbols, modules;
-	bool is_loaded, modules_are_sorted;
+	bool is_loaded;
 };
 
 int kernel__apply(struct kernel *kernel, const struct sideband *change);

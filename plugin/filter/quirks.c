@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "filter/quirks.h"
 
-struct quirks quirks__of(const struct event *event, const struct header *header)
+struct quirks quirks__of(const struct event *event, const struct header *header,
+			 enum branch_source traced)
 {
 	const u64 both = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL;
 	const struct perf_event_attr *attr = &event->attr;
 	struct cpu cpu = header__cpu(header);
-	enum branch_source source = event__branch_source(event, header, &cpu);
+	enum branch_source source = event__branch_source(event, traced, &cpu);
 	bool is_synthesised = source__is_synthesised(source);
 	bool is_known_trace = is_synthesised && source != SOURCE_TRACE;
 	u64 levels = attr->branch_sample_type & both;

@@ -19,7 +19,9 @@ struct quirks {
 	bool always_normalise;
 };
 
-struct quirks quirks__of(const struct event *event, const struct header *header);
+/* @traced is as for event__branch_source(). */
+struct quirks quirks__of(const struct event *event, const struct header *header,
+			 enum branch_source traced);
 
 /* Whether the handler of the sampling interrupt may have run on into a stack with these flags. */
 static inline bool quirks__may_lack_freeze(const struct quirks *quirks, u64 flags)

@@ -17,27 +17,35 @@ static bool event__follows_time(const struct event *event)
 	return attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
 }
 
-/* Its samples crowd around the misses, which is not where the program spends its branches. */
-static bool surveyor__leaves_out(const struct surveyor *surveyor, const struct event *event)
+static void surveyor__scan_new_events(struct surveyor *surveyor)
 {
 	const struct header *header = surveyor->header;
 
-	if (surveyor->takes_misses || !event__counts_misses(event, header))
-		return false;
-	vec_for_each(other, &header->events.list) {
-		if (event__has_stacks(*other) >= event__has_stacks(event) &&
-		    event__follows_time(*other) && event__is_sampled(*other) &&
-		    !event__counts_misses(*other, header))
-			return true;
+	while (surveyor->nr_scanned < header->events.list.nr) {
+		const struct event *event = header->events.list.at[surveyor->nr_scanned++];
+		bool is_fair = event__follows_time(event) && event__is_sampled(event) &&
+			!event__counts_misses(event, header);
+
+		surveyor->traced = surveyor->traced ?: event__trace_source(event, header);
+		surveyor->has_fair_samples |= is_fair;
+		surveyor->has_fair_stacks |= is_fair && event__has_stacks(event);
 	}
-	return false;
+}
+
+/* Its samples crowd around the misses, which is not where the program spends its branches. */
+static bool surveyor__leaves_out(const struct surveyor *surveyor, const struct event *event)
+{
+	if (surveyor->takes_misses || !event__counts_misses(event, surveyor->header))
+		return false;
+	return event__has_stacks(event) ? surveyor->has_fair_stacks : surveyor->has_fair_samples;
 }
 
 void surveyor__meet(struct surveyor *surveyor, const struct event *event)
 {
 	struct event_state *state = &surveyor->events[event->index];
 
-	state->quirks = quirks__of(event, surveyor->header);
+	surveyor__scan_new_events(surveyor);
+	state->quirks = quirks__of(event, surveyor->header, surveyor->traced);
 	state->follows_time = event__follows_time(event) && event->stack_kind != STACK_OPEN_CALLS;
 	state->is_left_out = state->follows_time && surveyor__leaves_out(surveyor, event);
 }
@@ -73,7 +81,7 @@ static bool surveyor__is_idle(const struct surveyor *surveyor, const struct even
 	    type == PERF_TYPE_BREAKPOINT || event__trace_source(event, header) != SOURCE_UNKNOWN)
 		return false;
 	vec_for_each(other, &header->events.list) {
-		if (surveyor->events[(*other)->index].nr_samples &&
+		if (surveyor->events[(*other)->index].nr_samples && event__follows_time(*other) &&
 		    events__count_alike(event, *other, header))
 			return false;
 	}

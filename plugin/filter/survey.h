@@ -53,6 +53,12 @@ struct surveyor {
 	struct survey *survey;
 	const struct header *header;
 	bool takes_misses; /* the user has chosen the events */
+
+	/* What each event needs to know of the others, for the first ->nr_scanned. */
+	size_t nr_scanned;
+	enum branch_source traced;
+	bool has_fair_samples, has_fair_stacks; /* of an event that counts no misses */
+
 	struct freeze_watch freeze;
 	struct event_state events[MAX_EVENTS];
 };
