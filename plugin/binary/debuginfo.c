@@ -91,6 +91,8 @@ static int extent_map__add(extent_map *map, struct die_ranges ranges, void *owne
 	while ((ret = die_ranges__next(&ranges)) > 0) {
 		const struct section *section = image__section_at(image, ranges.start);
 
+		if (map->nr * sizeof(*map->at) > expansion_limit(image__dwarf_source(image)->size))
+			return -EBADMSG;
 		if (section && section->is_code && ranges.start < ranges.end &&
 		    vec__push(map, ranges.start, min(ranges.end, section->address + section->size),
 			      owner))

@@ -11,7 +11,6 @@
 #endif
 
 #define GNU_MAGIC "ZLIB"
-#define ALWAYS_ALLOWED (16 * MiB)
 #define PORTION_SIZE (4 * MiB)
 #define MIN_SIZE_FOR_THREAD (16 * KiB)
 
@@ -93,8 +92,8 @@ static const char *stored__parse(struct stored *stored, const struct image *imag
 		if (bytes->overrun || memcmp(magic, GNU_MAGIC, strlen(GNU_MAGIC)))
 			return "a compression header is damaged";
 	}
-	if (stored->size > max(ALWAYS_ALLOWED, MAX_UNPACKED_RATIO * image->size))
-		return "a section would unpack to more than 64 times the size of the file";
+	if (stored->size > expansion_limit(image->size))
+		return "a section would unpack to " PAST_EXPANSION;
 	return NULL;
 }
 
@@ -158,6 +157,20 @@ struct loading {
 	int errors[NR_DWARF_SECTIONS];
 };
 
+/*
+ * libdw hands out strings that start at the very end of a section, or in an entry and do not end.
+ * Unless the file has a NUL somewhere behind the section, that is copied to where one is.
+ */
+static bool dwarf_sections__stop_strings(struct dwarf_sections *sections, const struct image *image,
+					 enum dwarf_section which)
+{
+	struct cursor file = image__file_bytes(image), bytes = sections->bytes[which];
+
+	cursor__take(&file, (uintptr_t)bytes.pos + bytes.left - (uintptr_t)file.pos);
+	cursor__string(&file);
+	return !bytes.left || !file.overrun || dwarf_sections__writable(sections, which);
+}
+
 static void load_section(void *ctx, size_t item, unsigned int thread)
 {
 	struct loading *loading = ctx;
@@ -210,8 +223,16 @@ int dwarf_sections__load_one(struct dwarf_sections *sections, const struct image
 int dwarf_sections__load(struct dwarf_sections *sections, const struct image *image,
 			 const char *suffix, unsigned int nr_threads, const char **why)
 {
-	return loading__run(&(struct loading){ sections, image }, DWARF_CU_INDEX, suffix, nr_threads,
-			    why);
+	int err = loading__run(&(struct loading){ sections, image }, DWARF_CU_INDEX, suffix,
+			       nr_threads, why);
+
+	if (err)
+		return err;
+	if (dwarf_sections__stop_strings(sections, image, DWARF_INFO) &&
+	    dwarf_sections__stop_strings(sections, image, DWARF_STR) &&
+	    dwarf_sections__stop_strings(sections, image, DWARF_LINE_STR))
+		return 0;
+	return -ENOMEM;
 }
 
 void dwarf_sections__drop_pages(const struct dwarf_sections *sections, const struct image *image)

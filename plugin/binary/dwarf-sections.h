@@ -13,9 +13,6 @@
 
 #include "binary/image.h"
 
-/* A section may unpack to this many times the size of its file, or to 16 MiB if that is more. */
-#define MAX_UNPACKED_RATIO 64
-
 enum dwarf_section {
 	DWARF_INFO,
 	DWARF_ABBREV,

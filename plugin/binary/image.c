@@ -60,6 +60,24 @@ static int section__cmp(const void *a, const void *b)
 	return cmp(((const struct section *)a)->address, ((const struct section *)b)->address);
 }
 
+static int image__check_overlap(const struct image *image)
+{
+	u64 total = 0;
+	GElf_Shdr shdr;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(image->elf, scn));) {
+		if (gelf_getshdr(scn, &shdr) && shdr.sh_type != SHT_NOBITS &&
+		    shdr.sh_size <= image->size)
+			total += shdr.sh_size;
+		if (total > expansion_limit(image->size))
+			return diag__fail(image->diag, EIO,
+					  "%s is damaged: its sections add up to " PAST_EXPANSION
+					  "; build or install it again",
+					  image->path);
+	}
+	return 0;
+}
+
 static int image__list_sections(struct image *image)
 {
 	Elf_Scn *scn = NULL;
@@ -68,7 +86,7 @@ static int image__list_sections(struct image *image)
 	while ((scn = elf_nextscn(image->elf, scn))) {
 		if (!gelf_getshdr(scn, &shdr) || !(shdr.sh_flags & SHF_ALLOC) ||
 		    shdr.sh_type == SHT_NOBITS || !shdr.sh_size ||
-		    shdr.sh_size > UINT64_MAX - shdr.sh_addr)
+		    shdr.sh_size > image->size || shdr.sh_size > UINT64_MAX - shdr.sh_addr)
 			continue;
 		if (vec__push(&image->sections, .address = shdr.sh_addr, .size = shdr.sh_size,
 			      .name = section_name(image, &shdr), .scn = scn, .bytes = elf_section_bytes(scn),
@@ -174,6 +192,8 @@ static int image__load(struct image *image)
 				  elf_begin(image->fd, ELF_C_READ, NULL);
 	if (!image->elf || !gelf_getehdr(image->elf, &image->ehdr))
 		return image__refuse(image);
+	if (image__check_overlap(image))
+		return -EIO;
 
 	size = dwelf_elf_gnu_build_id(image->elf, &id);
 	if (size > 0)

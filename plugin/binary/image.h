@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/diag.h"
 #include "base/vec.h"
+#include "binary/expansion.h"
 #include "binary/location.h"
 
 struct segment {

@@ -35,6 +35,7 @@ struct probes {
 	vec(struct part) parts; /* by symbol, then by function */
 	struct routine_probes *by_routine;
 	struct arena arena;
+	u64 nr_decoded; /* bytes; a part counts for each symbol that has its name */
 	int error;
 };
 
@@ -267,6 +268,19 @@ static bool parts_are_rivals(const struct part *a, const struct part *b)
 	return a->symbol == b->symbol && a->function == b->function;
 }
 
+static int probes__count_part(struct probes *probes, size_t size)
+{
+	const struct image *file = holder_of(probes->code->image, PROBE_SECTION);
+
+	probes->nr_decoded += size;
+	if (probes->nr_decoded <= expansion_limit(file->size))
+		return 0;
+	return diag__fail(probes->code->image->diag, EUNUSABLE,
+			  "%s is damaged: the probes of its functions add up to " PAST_EXPANSION
+			  "; link it again",
+			  file->path);
+}
+
 /* Static and weak functions can share a name. Of such rivals, the first that fits is taken. */
 static int probes__decode_symbol(struct probes *probes, const struct routine *routine, u64 symbol,
 				 struct routine_probes *found)
@@ -280,11 +294,14 @@ static int probes__decode_symbol(struct probes *probes, const struct routine *ro
 		struct parser parser = { probes, parts[i].bytes, found, .address = routine->start };
 		size_t nr_before = found->list.nr;
 		bool fits = true;
+		int err;
 
 		if (taken && parts_are_rivals(taken, &parts[i]))
 			continue;
-		if (parser__body(&parser, NULL, 0, 0))
-			return -ENOMEM;
+		err = parser__body(&parser, NULL, 0, 0) ?:
+			probes__count_part(probes, parts[i].bytes.left - parser.bytes.left);
+		if (err)
+			return err;
 		for (size_t n = nr_before; past - first > 1 && n < found->list.nr; n++)
 			fits &= probe__fits(found->list.at[n].probe, routine);
 		if (fits)

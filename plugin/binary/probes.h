@@ -62,7 +62,7 @@ struct probe_span probes__between(struct probes *probes, u64 first, u64 last);
 /* The probe of the call or tail call at @address, or NULL. */
 const struct probe *probes__call_at(struct probes *probes, u64 address);
 
-/* -ENOMEM if one of the two above has found nothing for that reason. Takes NULL. */
+/* The failure for which one of the two above has found too little, or 0. Takes NULL. */
 int probes__error(const struct probes *probes);
 
 #endif

@@ -114,6 +114,7 @@ int symbols__list(struct symbols *symbols, const struct image *image)
 		image__find_section_by_type(image, SHT_DYNSYM);
 	Elf_Data *data = elf_getdata(scn, NULL);
 	GElf_Shdr shdr;
+	u64 names_size = 0;
 	GElf_Sym sym;
 
 	if (!data || !gelf_getshdr(scn, &shdr))
@@ -124,6 +125,9 @@ int symbols__list(struct symbols *symbols, const struct image *image)
 
 		if (!name || !*name || !names_a_place(&sym))
 			continue;
+		names_size += strlen(name);
+		if (names_size > expansion_limit(source->size))
+			break;
 		if (is_mapping_symbol(name, image)) {
 			if (symbols__add_mapping(symbols, source->elf, &sym, name[1] == 'd'))
 				return -ENOMEM;

@@ -21,6 +21,7 @@ struct decoder {
 	bool has_vtables;
 	vec(struct profiled *) names;
 	vec(struct context) contexts;
+	u64 nr_unpacked; /* bytes */
 
 	struct cursor c;
 	u64 end; /* the offset of the end of ->c, in the file or else in the unpacked section */
@@ -262,9 +263,10 @@ static int read_packed_payload(struct decoder *d, const struct section_row *row)
 
 	if (d->c.overrun || size > packed_size * MAX_ZLIB_RATIO)
 		return damage_at(d, row->offset, "a compressed section has impossible sizes");
-	if (size > MAX_PROFILE_SIZE)
+	d->nr_unpacked += size;
+	if (d->nr_unpacked > MAX_PROFILE_SIZE)
 		return diag__fail(d->reading->diag, EFBIG,
-				  "%s is too large: a section may unpack to %zu MiB",
+				  "%s is too large: its sections may unpack to %zu MiB",
 				  d->weights->path, MAX_PROFILE_SIZE / MiB);
 	bytes = malloc(size + 1);
 	err = bytes ? uncompress(bytes, &unpacked_size, packed, packed_size) : Z_MEM_ERROR;

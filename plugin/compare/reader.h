@@ -7,7 +7,7 @@
 #include "base/diag.h"
 #include "compare/weights.h"
 
-#define MAX_PROFILE_SIZE (1024 * MiB) /* of a file, and of each section once unpacked */
+#define MAX_PROFILE_SIZE (1024 * MiB) /* of a file, and of its sections once unpacked */
 #define PROFILE_START_SIZE MiB
 
 enum naming {

@@ -2,6 +2,7 @@
 #include "binary/kernel/forms.h"
 
 #define MAX_SITE_SIZE UINT8_MAX
+#define MAX_NEAR_SITES 256U /* one for each byte of that */
 #define MAX_INSN_SIZE 15
 
 /* The sizes of x86's "lfence", "jcc" to nearby, and "call *%rax" or "call *%r11". */
@@ -99,8 +100,9 @@ static void offer_sites(const struct search_for_forms *s, u64 reach,
 {
 	const struct patch_sites *sites = s->image->sites;
 	size_t i = count_up_to(sites->list.at, sites->list.nr, address, s->address);
+	size_t first = i - min(i, MAX_NEAR_SITES);
 
-	for (; i && s->address - sites->list.at[i - 1].address < reach; i--)
+	for (; i > first && s->address - sites->list.at[i - 1].address < reach; i--)
 		offer_site(s, &sites->list.at[i - 1]);
 }
 

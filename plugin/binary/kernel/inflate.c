@@ -10,6 +10,7 @@
 #define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 #define GZIP_MAGIC "\x1f\x8b"
 #define ZLIB_OR_GZIP (MAX_WBITS + 32)
+#define MAX_XZ_MEMORY (128 * MiB) /* twice what xz -9 needs, and as much as zstd allows */
 #define STEP (256 * KiB)
 
 static bool has_magic(struct cursor bytes, const char *magic)
@@ -25,18 +26,18 @@ bool is_packed(struct cursor bytes)
 		has_magic(bytes, GZIP_MAGIC);
 }
 
-static int make_room(byte_vec *out)
+static int make_room(byte_vec *out, size_t limit)
 {
-	return out->nr > MAX_MODULE_SIZE ? -EFBIG : vec__reserve(out, STEP);
+	return out->nr > limit ? -EFBIG : vec__reserve(out, STEP);
 }
 
-static int inflate_xz(byte_vec *out, struct cursor packed)
+static int inflate_xz(byte_vec *out, struct cursor packed, size_t limit)
 {
 	lzma_stream stream = { .next_in = packed.pos, .avail_in = packed.left };
-	lzma_ret ret = lzma_stream_decoder(&stream, MAX_MODULE_SIZE, 0);
+	lzma_ret ret = lzma_stream_decoder(&stream, MAX_XZ_MEMORY, 0);
 	int err = 0;
 
-	while (ret == LZMA_OK && !(err = make_room(out))) {
+	while (ret == LZMA_OK && !(err = make_room(out, limit))) {
 		stream.next_out = out->at + out->nr;
 		stream.avail_out = STEP;
 		ret = lzma_code(&stream, LZMA_FINISH);
@@ -45,16 +46,18 @@ static int inflate_xz(byte_vec *out, struct cursor packed)
 	lzma_end(&stream);
 	if (err || ret == LZMA_STREAM_END)
 		return err;
+	if (ret == LZMA_MEMLIMIT_ERROR)
+		return -EFBIG;
 	return ret == LZMA_MEM_ERROR ? -ENOMEM : -EBADMSG;
 }
 
-static int inflate_zstd(byte_vec *out, struct cursor packed)
+static int inflate_zstd(byte_vec *out, struct cursor packed, size_t limit)
 {
 	ZSTD_inBuffer in = { packed.pos, packed.left };
 	ZSTD_DStream *stream = ZSTD_createDStream();
 	int err = stream ? 0 : -ENOMEM;
 
-	for (size_t to_come = 1; to_come && !err && !(err = make_room(out));) {
+	for (size_t to_come = 1; to_come && !err && !(err = make_room(out, limit));) {
 		ZSTD_outBuffer room = { out->at + out->nr, STEP };
 
 		to_come = ZSTD_decompressStream(stream, &room, &in);
@@ -66,12 +69,12 @@ static int inflate_zstd(byte_vec *out, struct cursor packed)
 	return err;
 }
 
-static int inflate_zlib(byte_vec *out, struct cursor packed)
+static int inflate_zlib(byte_vec *out, struct cursor packed, size_t limit)
 {
 	z_stream stream = { .next_in = (u8 *)packed.pos, .avail_in = min(packed.left, UINT32_MAX) };
 	int ret = inflateInit2(&stream, ZLIB_OR_GZIP), err = 0;
 
-	while (ret == Z_OK && !(err = make_room(out))) {
+	while (ret == Z_OK && !(err = make_room(out, limit))) {
 		stream.next_out = out->at + out->nr;
 		stream.avail_out = STEP;
 		ret = inflate(&stream, Z_NO_FLUSH);
@@ -83,10 +86,10 @@ static int inflate_zlib(byte_vec *out, struct cursor packed)
 	return ret == Z_MEM_ERROR ? -ENOMEM : -EBADMSG;
 }
 
-int inflate_all(byte_vec *out, struct cursor packed)
+int inflate_all(byte_vec *out, struct cursor packed, size_t limit)
 {
 	if (has_magic(packed, XZ_MAGIC))
-		return inflate_xz(out, packed);
-	return has_magic(packed, ZSTD_MAGIC) ? inflate_zstd(out, packed) :
-					       inflate_zlib(out, packed);
+		return inflate_xz(out, packed, limit);
+	return has_magic(packed, ZSTD_MAGIC) ? inflate_zstd(out, packed, limit) :
+					       inflate_zlib(out, packed, limit);
 }

@@ -6,13 +6,11 @@
 #include "base/cursor.h"
 #include "base/vec.h"
 
-#define MAX_MODULE_SIZE (1024 * MiB)
-
 typedef vec(u8) byte_vec;
 
 bool is_packed(struct cursor bytes);
 
-/* Appends to @out. Fails with -ENOMEM, -EBADMSG, or -EFBIG once @out is past MAX_MODULE_SIZE. */
-int inflate_all(byte_vec *out, struct cursor packed);
+/* Appends to @out. Fails with -ENOMEM, -EBADMSG, or -EFBIG once @out is past @limit. */
+int inflate_all(byte_vec *out, struct cursor packed, size_t limit);
 
 #endif

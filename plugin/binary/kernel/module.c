@@ -4,8 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "binary/expansion.h"
 #include "binary/kernel/inflate.h"
 #include "binary/kernel/module.h"
+
+#define MAX_MODULE_SIZE (1024 * MiB)
 
 /* Near enough for the 32-bit relocations of x86 and the 28-bit ones of Arm. */
 #define IMPORTS (MODULE_TEXT - 16 * MiB)
@@ -17,6 +20,7 @@ struct linker {
 	Elf64_Ehdr ehdr;
 	vec(Elf64_Shdr) sections;
 	u64 next_address;
+	size_t limit; /* of its size, once all is unpacked */
 };
 
 static struct cursor linker__bytes(const struct linker *linker, u64 offset, u64 size)
@@ -106,8 +110,8 @@ static int linker__unpack(struct linker *linker, Elf64_Shdr *section)
 	int err;
 
 	cursor__take(&packed, sizeof(Elf64_Chdr));
-	err = inflate_all(&unpacked, packed);
-	if (!err && linker->file.nr + unpacked.nr > MAX_MODULE_SIZE)
+	err = inflate_all(&unpacked, packed, linker->limit);
+	if (!err && linker->file.nr + unpacked.nr > linker->limit)
 		err = -EFBIG;
 	err = err ?: vec__reserve(&linker->file, unpacked.nr + 1);
 	if (!err) {
@@ -224,7 +228,8 @@ static void linker__relocate(struct linker *linker, const Elf64_Shdr *table)
 
 static int linker__link(struct linker *linker)
 {
-	size_t table_size = linker->sections.nr * sizeof(Elf64_Shdr);
+	size_t table_size = linker->sections.nr * sizeof(Elf64_Shdr), total = 0;
+	const Elf64_Shdr *symbols = NULL;
 
 	linker->next_address = MODULE_TEXT;
 	linker__lay_out(linker, true);
@@ -232,11 +237,15 @@ static int linker__link(struct linker *linker)
 	vec_for_each(section, &linker->sections) {
 		int err = section->sh_flags & SHF_COMPRESSED ? linker__unpack(linker, section) : 0;
 
-		if (err)
-			return err;
-		if (section->sh_type == SHT_SYMTAB)
-			linker__place_symbols(linker, section);
+		/* Sections can overlap. */
+		total += linker__contents(linker, section).left;
+		if (err || total > linker->limit)
+			return err ?: -EFBIG;
+		if (section->sh_type == SHT_SYMTAB && !symbols)
+			symbols = section;
 	}
+	if (symbols)
+		linker__place_symbols(linker, symbols);
 	vec_for_each(section, &linker->sections) {
 		if (section->sh_type == SHT_RELA)
 			linker__relocate(linker, section);
@@ -281,8 +290,9 @@ static int linker__load(struct linker *linker, int fd, bool packed)
 	byte_vec stored = {};
 	int err = read_whole(packed ? &stored : &linker->file, fd);
 
+	linker->limit = min(expansion_limit(stored.nr + linker->file.nr), MAX_MODULE_SIZE);
 	if (!err && packed)
-		err = inflate_all(&linker->file, cursor__over(stored.at, stored.nr));
+		err = inflate_all(&linker->file, cursor__over(stored.at, stored.nr), linker->limit);
 	vec__free(&stored);
 	if (!err && !is_object_file(cursor__over(linker->file.at, linker->file.nr)))
 		err = -EBADMSG;
@@ -325,8 +335,10 @@ int module__link(int *fd, const char *path, struct diag *diag)
 	vec__free(&linker.sections);
 
 	if (err == -EFBIG)
-		return diag__fail(diag, EIO, "%s is a module of more than %zu MiB", path,
-				  MAX_MODULE_SIZE / MiB);
+		return diag__fail(diag, EIO,
+				  "%s is a module that takes over %zu MiB, or " PAST_EXPANSION
+				  "; unpack it, and its debug sections",
+				  path, MAX_MODULE_SIZE / MiB);
 	return err == -EBADMSG ?
 		diag__fail(diag, EIO, "%s is a damaged module; install it again", path) :
 		err;
