@@ -14,6 +14,7 @@ from lib import tools
 PLANS = {
     "bat": (3000, "binary/bat.c"),
     "block-map": (5000, "binary/block-map.c profile/propeller-flow.c"),
+    "counts": (1000, "counts/file-read.c counts/file-parse.c counts/file-write.c"),
     "dwarf": (1500, "binary/lines.c binary/dwp.c binary/relocs.c binary/function.c"),
     "hwpmc": (1000, "import/hwpmc.c import/hwpmc-maps.c"),
     "kernel": (2000, "kernel/sites.c kernel/forms.c kernel/module.c kernel/inflate.c"),

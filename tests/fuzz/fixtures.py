@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The binaries and recordings that the fuzz targets work on. They are the same every time."""
 
+import re
 import shutil
 import struct
 
@@ -47,6 +48,11 @@ def module_recording():
     return recording.run(MODULE_VISIT)
 
 
+def steady(program):
+    """Its bytes, without the name of the assembler's temporary file."""
+    return re.sub(rb"cc\w{6}\.o\0", b"object.o\0\0\0", program.path.read_bytes())
+
+
 class Fixtures:
     """A folder that is the targets' symfs, so that /NAME in a recording is its file NAME."""
 
@@ -82,7 +88,8 @@ class Fixtures:
 
     def adopt(self, program):
         """Returns it as recordings should name it."""
-        program = tiny.Program(program.copy(self.folder / program.path.name))
+        (self.folder / program.path.name).write_bytes(steady(program))
+        program = tiny.Program(self.folder / program.path.name)
         load = program.load
         program.load = lambda *args, **options: load(*args, path=f"/{program.path.name}", **options)
         return program

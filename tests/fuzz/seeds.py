@@ -17,7 +17,7 @@ from lib.stream import (DEFERRED, IN_KERNEL, IN_USER, USUAL, Branch, Event, Feat
                         Stream, Type, record, words)
 from lib.tiny import BASE, KERNEL, OTHER_BASE, PID
 
-from .fixtures import BUILDS, kernel_recording, module_recording
+from .fixtures import BUILDS, kernel_recording, module_recording, steady
 
 FILE, PIPE, FED, FOLDER = range(4)
 
@@ -61,7 +61,7 @@ def kernel_tables(fixtures):
     yield from pieces(fixtures, "kernel", 0, "vmlinux")
     module = fixtures["tiny-mod.ko"]
     for data in (module, gzip.compress(module, mtime=0), lzma.compress(module, preset=0),
-                 zstd(module), kernel.module("-gz=zlib").path.read_bytes()):
+                 zstd(module), steady(kernel.module("-gz=zlib"))):
         yield b"\1" + data
     yield b"\2" + tools.run("nm", kernel.vmlinux().path, text=False).stdout
     yield b"\2ffffffff85c00000 T _text\nffffffffc0a00000 t work\t[tiny_mod]\n0000 A $x\n"
@@ -89,7 +89,7 @@ def sessions(recordings):
     for source, data in recordings:
         yield bytes([source, 0, 0, 0, 0]) + data
         for turn in next(turns), next(turns):
-            yield bytes([source, turn % 10, turn % 9, 0, turn % 8]) + data
+            yield bytes([source, turn % 10, turn % 9, 0, turn % 16]) + data
 
 
 def imports(recordings):
@@ -251,6 +251,30 @@ def streams(fixtures):
             b"\n@select \0mark if (fd >= 0x9 || !ret < -1) && dfd & 4 && comm != 'x' && near ~ /a*")
 
 
-SEEDS = {"bat": bat, "block-map": block_map, "dwarf": dwarf, "hwpmc": hwpmc_logs,
+def counts(fixtures):
+    def unframed(data):
+        sections, at = [], 24
+        while at < len(data):
+            kind, size = struct.unpack_from("<II", data, at)
+            sections.append(bytes([kind]) + data[at + 8:at + 8 + size])
+            at += 12 + size
+        return b"\n@section ".join(sections)
+
+    plain = family(fixtures, Event(USUAL & ~Sample.BRANCH_STACK))
+    for recording, profiles, *options in (
+            (fixtures.recordings["clang"], (0, 2, 5, 8)), (fixtures.recordings["gcc"], (6,)),
+            (fixtures.recordings["block-map"], (7,)), (fixtures.recordings["bat"], (5,)),
+            (fixtures.recordings["probes"], (3,), "--context"), (family(fixtures), (0, 1)),
+            (fixtures.recordings["clang"], (4,), "--context"), (module_recording(), (9,)),
+            (kernel_recording(100), (0,)), (plain, (5,))):
+        data = tools.perf_fdo("convert", "-i", "-", "--symfs", fixtures.folder, "--counts", "-",
+                              *options, input=recording.pipe(), text=False).stdout
+        for index, choice in enumerate(profiles):
+            yield bytes([index % 2, choice, 0, 0, 6 * index]) + unframed(data)
+        yield bytes([FED, 0, 0, 0, 0]) + unframed(data)
+    yield bytes(5) + data + data
+
+
+SEEDS = {"bat": bat, "block-map": block_map, "counts": counts, "dwarf": dwarf, "hwpmc": hwpmc_logs,
          "kernel": kernel_tables, "probes": probes, "profile": profile, "stream": streams,
          "text": text}

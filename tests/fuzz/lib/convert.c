@@ -138,8 +138,10 @@ static void narrow_by_text(struct perf_fdo *fdo, struct cursor text)
 
 static void ask_for_extras(struct perf_fdo *fdo, u8 choice)
 {
-	expect(!(choice & 1) || !perf_fdo__set_folded(fdo, NOWHERE));
-	expect(!(choice & 2) || !perf_fdo__add_report(fdo, choice & 4 ? "json" : "text", NOWHERE));
+	expect(!(choice & WITH_FOLDED) || !perf_fdo__set_folded(fdo, NOWHERE));
+	expect(!(choice & WITH_REPORT) ||
+	       !perf_fdo__add_report(fdo, choice & IN_JSON ? "json" : "text", NOWHERE));
+	expect(!(choice & WITH_COUNTS) || !perf_fdo__set_counts(fdo, NOWHERE));
 }
 
 /* What we have written, we must be able to read. */

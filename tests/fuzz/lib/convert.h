@@ -13,7 +13,14 @@ enum way {
 	NR_WAYS
 };
 
-/* Each is an index into a table in convert.c, where 0 is the least work. */
+enum extra {
+	WITH_FOLDED = 1,
+	WITH_REPORT = 2,
+	IN_JSON = 4,
+	WITH_COUNTS = 8
+};
+
+/* But for the extras, each is an index into a table in convert.c. 0 is the least work. */
 struct choices {
 	u8 source, profile, stream, selection, extras;
 };

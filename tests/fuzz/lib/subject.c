@@ -10,6 +10,8 @@ static struct stand_in {
 	size_t size;
 } stand_ins[MAX_SECTIONS];
 
+static bool has_caught_file;
+
 static void replace_section(Elf_Scn *scn, const char *name)
 {
 	for (size_t i = 0; i < MAX_SECTIONS; i++) {
@@ -26,16 +28,18 @@ static void replace_section(Elf_Scn *scn, const char *name)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-typeof(elf_begin) __real_elf_begin;
+typeof(elf_memory) __real_elf_memory;
 
 /* This catches the files that the product finds by itself too, such as those of split DWARF. */
-Elf *__wrap_elf_begin(int fd, Elf_Cmd command, Elf *parent)
+Elf *__wrap_elf_memory(char *file, size_t size)
 {
-	Elf *elf = __real_elf_begin(fd, command, parent);
+	Elf *elf = __real_elf_memory(file, size);
 	size_t names;
 
-	if (!elf || elf_getshdrstrndx(elf, &names))
+	/* That size is a view of DWARF, whose sections come from such a file. */
+	if (!elf || size == SIZE_MAX || elf_getshdrstrndx(elf, &names))
 		return elf;
+	has_caught_file = true;
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
 		GElf_Shdr shdr;
 
@@ -93,7 +97,7 @@ static void subject__count(struct subject *subject)
 	image__close(subject->binary->named);
 
 	/* A fixture that fails as it is would leave nothing to find. */
-	expect(subject__try(subject, fixture(subject->name).str));
+	expect(subject__try(subject, fixture(subject->name).str) && has_caught_file);
 }
 
 void subject__profile(struct subject *subject, const char *path)
