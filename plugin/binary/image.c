@@ -89,7 +89,8 @@ static int image__list_sections(struct image *image)
 		    shdr.sh_size > image->size || shdr.sh_size > UINT64_MAX - shdr.sh_addr)
 			continue;
 		if (vec__push(&image->sections, .address = shdr.sh_addr, .size = shdr.sh_size,
-			      .name = section_name(image, &shdr), .scn = scn, .bytes = elf_section_bytes(scn),
+			      .name = section_name(image, &shdr), .scn = scn,
+			      .bytes = elf_section_bytes(scn),
 			      .is_code = shdr.sh_flags & SHF_EXECINSTR))
 			return -ENOMEM;
 	}
@@ -184,7 +185,8 @@ static int image__load(struct image *image)
 	image->size = st.st_size;
 
 	elf_version(EV_CURRENT);
-	/* libelf would not tell whether it has mapped the file, which image__drop_pages() must know. */
+	/* libelf would not tell whether it has mapped the file, which image__drop_pages() must
+	 * know. */
 	image->map = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, image->fd, 0);
 	if (image->map == MAP_FAILED)
 		image->map = NULL;
@@ -292,14 +294,6 @@ void image__close(struct image *image)
 	free(image);
 }
 
-/* Another build may be just as long, and shows through the mapping. */
-static bool image__has_other_id(const struct image *image)
-{
-	return image->full_id.left &&
-		memcmp(image->full_id.pos, image->build_id.bytes,
-		       min(image->full_id.left, BUILD_ID_SIZE)) != 0;
-}
-
 void image__drop_pages(const struct image *image, struct cursor bytes)
 {
 	uintptr_t offset = (uintptr_t)bytes.pos - (uintptr_t)image->map;
@@ -307,6 +301,14 @@ void image__drop_pages(const struct image *image, struct cursor bytes)
 
 	if (image->map && offset < image->size && bytes.left <= image->size - offset)
 		madvise((u8 *)image->map + offset - slack, bytes.left + slack, MADV_DONTNEED);
+}
+
+/* Another build may be just as long, and shows through the mapping. */
+static bool image__has_other_id(const struct image *image)
+{
+	return image->full_id.left &&
+		memcmp(image->full_id.pos, image->build_id.bytes,
+		       min(image->full_id.left, BUILD_ID_SIZE)) != 0;
 }
 
 bool image__was_resized(const struct image *image)

@@ -51,7 +51,7 @@ void surveyor__meet(struct surveyor *surveyor, const struct event *event)
 }
 
 void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
-		     const struct stack *stack)
+		     const struct stack_digest *stack)
 {
 	struct event_state *state = &surveyor->events[sample->event->index];
 	struct survey *survey = surveyor->survey;
@@ -209,6 +209,23 @@ int surveyor__finish(struct surveyor *surveyor)
 	return err || has_stacks ?
 		err :
 		survey__add_state(surveyor->survey, &cpu, &(struct event_state){});
+}
+
+/* Gives the vec @v an array of its own, or none if memory is short. */
+#define vec__unshare(v)                                                                        \
+	({                                                                                     \
+		typeof(*(v)) shared = *(v);                                                    \
+		*(v) = (typeof(shared)){};                                                     \
+		if (!vec__reserve(v, shared.nr + 1) && shared.nr)                              \
+			memcpy((v)->at, shared.at, ((v)->nr = shared.nr) * vec__item_size(v)); \
+		(v)->at ? 0 : -ENOMEM;                                                         \
+	})
+
+int survey__unshare(struct survey *survey)
+{
+	int err = vec__unshare(&survey->events);
+
+	return vec__unshare(&survey->machines) ?: err;
 }
 
 void survey__exit(struct survey *survey)

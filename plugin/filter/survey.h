@@ -80,7 +80,7 @@ static inline const struct event_state *surveyor__sample(struct surveyor *survey
 }
 
 void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
-		     const struct stack *stack);
+		     const struct stack_digest *stack);
 int surveyor__finish(struct surveyor *surveyor);
 
 int survey__add_event(struct survey *survey, const struct surveyed_event *more);
@@ -88,6 +88,9 @@ int survey__add_event(struct survey *survey, const struct surveyed_event *more);
 /* The kind and the strings of @machine are taken from @cpu. */
 int survey__add_machine(struct survey *survey, const struct surveyed_machine *machine,
 			const struct cpu *cpu);
+
+/* Makes @survey independent of the one that it was copied from. survey__exit() is always due. */
+int survey__unshare(struct survey *survey);
 void survey__exit(struct survey *survey);
 
 #endif

@@ -90,6 +90,8 @@ static int fdata__add_continuation(struct fdata *fdata, const struct checked_tra
 	const struct insn *call;
 	const bool *starts;
 
+	if (code__locate(code, trace->from, &source) && source.insn->kind != INSN_RETURN)
+		return 0;
 	if (trace->end == OUTSIDE || !code__locate(code, trace->to, &target))
 		return 0;
 	starts = bolt_blocks__starts(&fdata->blocks, target.routine);
@@ -98,8 +100,6 @@ static int fdata__add_continuation(struct fdata *fdata, const struct checked_tra
 
 	call = target.insn - 1;
 	if (call->kind != INSN_CALL && call->kind != INSN_INDIRECT_CALL)
-		return 0;
-	if (code__locate(code, trace->from, &source) && source.insn->kind != INSN_RETURN)
 		return 0;
 	return fdata__add_fall_through(fdata, target.routine->start + call->offset, trace->to,
 				       trace->count);
@@ -152,7 +152,8 @@ static void edge__merge(void *into, const void *from)
 static int fdata__find_edges(struct fdata *fdata)
 {
 	struct checked *checked = fdata->checked;
-	int err = bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs, fdata->has_code_relocs);
+	int err =
+		bolt_blocks__init(&fdata->blocks, checked, &fdata->relocs, fdata->has_code_relocs);
 
 	vec_for_each(trace, &checked->traces) {
 		if (!err && trace->has_branch)
@@ -268,10 +269,11 @@ static long bolt_write(struct profile_source *source, FILE *out)
 	if (text->error || code->error)
 		return -ENOMEM;
 	if (!text->nr)
-		return diag__fail(code->image->diag, EUNUSABLE,
-				  "no recorded branch is an edge of a function with a symbol in %s; "
-				  "do not strip it, and record for longer",
-				  code->image->path);
+		return diag__fail(
+			code->image->diag, EUNUSABLE,
+			"no recorded branch is an edge of a function with a symbol in %s; "
+			"do not strip it, and record for longer",
+			code->image->path);
 	fwrite(text->at, 1, text->nr, out);
 	return (long)source->checked.nr_routines_hit;
 }

@@ -18,12 +18,14 @@ struct chore {
 };
 
 struct workshop {
-	struct llvm_tree tree; /* its unused root keeps the threads out of each other's cache lines */
+	struct llvm_tree
+		tree; /* its unused root keeps the threads out of each other's cache lines */
 	int error;
 };
 
 struct agenda {
 	struct llvm_builder *builder;
+	struct llvm_function **called; /* by routine, once a call of it has been seen */
 	vec(struct chore) chores;
 	vec(size_t) starts; /* of each top-level function's chores, and their end */
 	struct workshop *workshops;
@@ -100,7 +102,8 @@ static int add_call(struct llvm_builder *b, const struct chore *chore)
 
 	lines__advance(caller->lines, &source, from);
 	err = find_position(b, caller, function__scope_at(caller, from), &source, &at);
-	return at.line ? llvm_tree__add_calls(b->tree, at.line, chore->callee, chore->call->count) : err;
+	return at.line ? llvm_tree__add_calls(b->tree, at.line, chore->callee, chore->call->count) :
+			 err;
 }
 
 static void agenda__fill_function(void *ctx, size_t item, unsigned int thread)
@@ -113,18 +116,21 @@ static void agenda__fill_function(void *ctx, size_t item, unsigned int thread)
 
 	b.tree = &workshop->tree;
 	for (const struct chore *chore = first; chore < past && !workshop->error; chore++)
-		workshop->error = chore->callee ? add_call(&b, chore) : add_instructions(&b, chore->function);
+		workshop->error =
+			chore->callee ? add_call(&b, chore) : add_instructions(&b, chore->function);
 	llvm_tree__finish_function(b.tree, first->top);
 }
 
 static int chore__cmp(const void *a, const void *b)
 {
-	return cmp((uintptr_t)((const struct chore *)a)->top, (uintptr_t)((const struct chore *)b)->top);
+	return cmp((uintptr_t)((const struct chore *)a)->top,
+		   (uintptr_t)((const struct chore *)b)->top);
 }
 
 static int agenda__work_off(struct agenda *agenda)
 {
-	size_t nr = min(agenda->builder->nr_threads, agenda->chores.nr / MIN_CHORES_PER_THREAD) ?: 1;
+	size_t nr =
+		min(agenda->builder->nr_threads, agenda->chores.nr / MIN_CHORES_PER_THREAD) ?: 1;
 	int err = 0;
 
 	vec__sort_by(&agenda->chores, top, chore__cmp);
@@ -140,7 +146,9 @@ static int agenda__work_off(struct agenda *agenda)
 
 	run_in_parallel(nr, agenda->starts.nr - 1, agenda__fill_function, agenda);
 	for (struct workshop *workshop = agenda->workshops; nr--; workshop++)
-		err = llvm_tree__take_in(agenda->builder->tree, &workshop->tree) ?: workshop->error ?: err;
+		err = llvm_tree__take_in(agenda->builder->tree, &workshop->tree) ?:
+			workshop->error						 ?:
+										   err;
 	return err;
 }
 
@@ -189,7 +197,8 @@ static int agenda__add_function(struct agenda *agenda, struct function *function
 /* A profile knows functions by name, so clones that never ran add their cold lines too. */
 static int agenda__add_cold_clones(struct agenda *agenda, const struct routine *routine)
 {
-	const struct function *function = llvm_builder__function_at(agenda->builder, routine->start);
+	const struct function *function =
+		llvm_builder__function_at(agenda->builder, routine->start);
 
 	if (!function || !function->visited || !routine->symbol)
 		return 0;
@@ -204,29 +213,46 @@ static int agenda__add_cold_clones(struct agenda *agenda, const struct routine *
 	return 0;
 }
 
-static int agenda__add_call(struct agenda *agenda, const struct checked_trace *trace)
+/* Sets @called to NULL if a branch to @address is no call. */
+static int agenda__find_called(struct agenda *agenda, u64 address, struct llvm_function **called)
 {
 	struct llvm_builder *b = agenda->builder;
-	struct llvm_function *called;
-	struct function *caller;
+	const struct routine *routine = code__find_routine(b->checked->code, address);
+	struct llvm_function **known = routine && routine->start == address ?
+		&agenda->called[routine - b->checked->code->routines.at] :
+		NULL;
 	struct name *callee;
-	int err = llvm_builder__callee(b, trace->to, &callee);
+	int err;
 
+	*called = known ? *known : NULL;
+	if (*called)
+		return 0;
+	err = llvm_builder__callee(b, address, &callee);
 	if (!callee)
 		return err;
-	called = top_level(b, callee);
-	if (!called)
-		return -ENOMEM;
-	called->head += trace->count;
+	*called = top_level(b, callee);
+	if (known)
+		*known = *called;
+	return *called ? 0 : -ENOMEM;
+}
 
-	caller = llvm_builder__function_at(b, trace->from);
-	return caller ? agenda__add(agenda, caller, callee, trace) : 0;
+static int agenda__add_call(struct agenda *agenda, const struct checked_trace *trace)
+{
+	struct llvm_function *called;
+	struct function *caller;
+	int err = agenda__find_called(agenda, trace->to, &called);
+
+	if (!called)
+		return err;
+	called->head += trace->count;
+	caller = llvm_builder__function_at(agenda->builder, trace->from);
+	return caller ? agenda__add(agenda, caller, called->item.name, trace) : 0;
 }
 
 int llvm_builder__add_lines(struct llvm_builder *b)
 {
-	struct agenda agenda = { b };
-	int err = 0;
+	struct agenda agenda = { b, calloc(b->checked->code->routines.nr + 1, sizeof(void *)) };
+	int err = agenda.called ? 0 : -ENOMEM;
 
 	vec_for_each(hot, &b->hot)
 		err = err ?: agenda__add_function(&agenda, hot->function);
@@ -240,6 +266,7 @@ int llvm_builder__add_lines(struct llvm_builder *b)
 	}
 	err = err ?: agenda__work_off(&agenda);
 
+	free(agenda.called);
 	vec__free(&agenda.chores);
 	vec__free(&agenda.starts);
 	free(agenda.workshops);
