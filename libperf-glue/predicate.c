@@ -159,7 +159,7 @@ static int parser__operand(struct parser *parser)
 {
 	int err;
 
-	if (++parser->depth > MAX_PREDICATE_NESTING)
+	if (parser->depth++ > MAX_PREDICATE_NESTING)
 		return diag__fail(parser->diag, EINVAL, "a filter is nested more than %d deep",
 				  MAX_PREDICATE_NESTING);
 	if (parser__take(parser, "!"))

@@ -22,7 +22,7 @@ from test_diff import extbinary, uleb
 
 MIB = 1 << 20
 NAMED = USUAL | Sample.IDENTIFIER
-SIMPLEPERF_EVENT_ID = 32772
+SIMPLEPERF_EVENT_ID = 32774
 
 
 def zstd(data, *options):
@@ -38,6 +38,7 @@ def little_memory():
 
 class Limits(tiny.TestCase):
     def assert_refused(self, recording, why, *args, status=1, **options):
+        self.profile.unlink(missing_ok=True)
         self.assertRegex(self.convert(recording, *args, status=status, **options).stderr, why)
         self.assert_outputs()
 
@@ -60,11 +61,10 @@ class Recordings(Limits):
         recording.name_events(*(f"miss-{i}" for i in range(16_384)))
         for event in recording.events:
             recording.sample(PID, self.tiny.stack(), event=event)
-        for layout in LAYOUTS:
-            self.convert(recording, "--json=" + str(self.tmp / "report"), layout=layout)
-            events = json.loads((self.tmp / "report").read_text())["recordings"]["events"]
-            self.assertEqual([event["name"] for event in events], [f"miss-{i}" for i in range(256)])
-            self.assertEqual(self.tiny.traces(self.profile)["calls", "work", "skips"], 16_384)
+        self.convert(recording, "--report", self.tmp / "report")
+        events = json.loads((self.tmp / "report").read_text())["events"]
+        self.assertEqual([event["name"] for event in events], [f"miss-{i}" for i in range(256)])
+        self.assertEqual(self.tiny.traces(self.profile)["calls", "work", "skips"], 16_384)
 
     def test_too_many_events(self):
         for layout in LAYOUTS:
@@ -80,6 +80,7 @@ class Recordings(Limits):
         for late in range(30_000, 2, -1):
             recording.add(record(SIMPLEPERF_EVENT_ID, words(1, 1, late)))
             recording.sample(PID, self.tiny.stack(), event=Event(NAMED, ids=(late,)))
+            recording.round()
         self.assert_traces(recording, laps(29_998), layouts=["file"])
 
     def test_attributes_of_4_kib(self):
@@ -196,26 +197,33 @@ class Binaries(Limits):
                          self.profile, *args, **options).stderr
 
     def set_dwarf(self, abbrevs, entries):
-        """A unit over all code. Its @entries end the file, and use abbreviations from 2 on."""
+        """A unit over all code. Its `entries` use abbreviations from 2 on."""
         start = self.tiny.labels["_start"]
         unit = struct.pack("<HIBBIQQ", 4, 0, 8, 1, 0, start, 100) + entries
         replace(self.binary, ".debug_abbrev",
                 bytes([1, 0x11, 1, 0x10, 0x17, 0x11, 1, 0x12, 7, 0, 0, *abbrevs, 0]))
         replace(self.binary, ".debug_info", struct.pack("<I", len(unit)) + unit)
 
-    def function(self):
+    def add_section(self, name, data):
+        tools.run("objcopy", f"--add-section={name}={self.save(data, 'section')}", self.binary)
+
+    def set_ranges(self, pairs):
+        self.add_section(".debug_ranges", pairs + words(0, 0))
+
+    def function(self, form_of_name=8):
         """The abbreviation of one with its name last, and its entry up to that."""
-        return ((2, 0x2e, 1, 0x11, 1, 0x12, 7, 3, 8, 0, 0),
+        return ((2, 0x2e, 1, 0x11, 1, 0x12, 7, 3, form_of_name, 0, 0),
                 struct.pack("<BQQ", 2, self.tiny.labels["_start"], 100))
 
-    def test_name_that_runs_to_the_end_of_the_file(self):
-        abbrev, entry = self.function()
-        self.set_dwarf(abbrev, entry)
-        name = b"n" * (-self.binary.stat().st_size % 4096)
-        self.binary = self.tiny.copy(self.tmp / "app")
-        self.set_dwarf(abbrev, entry + name)
-        self.assertEqual(self.binary.stat().st_size % 4096, 0)
-        self.assertIn("it is damaged", self.llvm(status=3))
+    def test_name_that_starts_behind_the_strings_and_has_no_end(self):
+        self.add_section(".debug_str_offsets", struct.pack("<2I", 0, 2))
+        abbrev, entry = self.function(form_of_name=0x25)
+        for index, status in (0, 0), (1, 3):
+            self.set_dwarf(abbrev, entry + bytes([index, 0, 0]))
+            replace(self.binary, ".debug_str", b"f\0")
+            self.binary.write_bytes(self.binary.read_bytes() + b"junk")
+            self.llvm(status=status)
+        self.assertEqual(profiles.load(self.profile)["totals"], {("f",): 36})
 
     def test_nesting_of_entries(self):
         abbrev, entry = self.function()
@@ -227,17 +235,20 @@ class Binaries(Limits):
         self.assertIn("it is damaged", messages)
 
     def test_functions_that_share_a_long_list_of_ranges(self):
-        self.binary = tiny.build("-gdwarf-4", "-DFAR").copy(self.binary)
-        self.tiny = tiny.Program(self.binary)
-        replace(self.binary, ".debug_ranges", words(0, 1) * 30_000 + words(0, 0))
+        self.set_ranges(words(0, 1) * 30_000)
         self.set_dwarf((2, 0x2e, 0, 0x55, 0x17, 0, 0), b"\2\0\0\0\0" * 100_000 + b"\0")
         self.assertIn("it is damaged", self.llvm(status=3))
 
-    def test_code_section_that_is_larger_than_the_file(self):
+    def test_inlining_in_a_section_that_is_larger_than_the_file(self):
+        far, start = 1 << 40, self.tiny.labels["_start"]
+        self.set_ranges(words(0, 100, far - start, 2 * far - start))
+        self.set_dwarf((2, 0x2e, 1, 0x55, 0x17, 3, 8, 0, 0, 3, 0x1d, 0, 0x11, 1, 0x12, 7, 0, 0),
+                       b"\2\0\0\0\0f\0\3" + words(far, far) + b"\0\0")
         with self.binary.open("r+b") as file:
-            file.seek(sections(self.binary)[".text"][0] + 32)
-            file.write(words(1 << 40))
-        self.assertIn("has no code sections", self.llvm(status=3))
+            file.seek(sections(self.binary)[".interp"][0] + 8)
+            file.write(words(6, far, 0, far))
+        self.llvm(preexec_fn=little_memory)
+        self.assertEqual(profiles.load(self.profile)["totals"], {("f",): 36})
 
     def test_sections_that_overlap(self):
         replace(self.binary, ".debug_str", bytes(MIB))
@@ -256,9 +267,8 @@ class Binaries(Limits):
 
     def test_aliases_that_share_many_probes(self):
         guid = hashlib.md5(b"work").digest()[:8]
-        for name, data in ((".pseudo_probe", guid + uleb(100_000, 0) + b"\1\x80\0" * 100_000),
-                           (".pseudo_probe_desc", guid + words(1) + b"\4work")):
-            tools.run("objcopy", f"--add-section={name}={self.save(data, 'section')}", self.binary)
+        self.add_section(".pseudo_probe", guid + uleb(100_000, 0) + b"\1\x80\0" * 100_000)
+        self.add_section(".pseudo_probe_desc", guid + words(1) + b"\4work")
         self.add_symbols(self.binary, b"work", [self.tiny.labels["work"]] * 1000)
         self.assertIn("probes of its functions add up to more than 64 times", self.llvm(status=3))
 
@@ -266,7 +276,7 @@ class Binaries(Limits):
         self.tiny = kernel.vmlinux()
         self.binary = self.tiny.copy(self.binary)
         site = self.tiny.labels["calls"]
-        table = kernel.tiny.KERNEL + MIB
+        table = tiny.KERNEL + MIB
         replace(self.binary, ".altinstructions", b"".join(
             struct.pack("<ii4xBB", site - at, site - at - 4, 5, 5)
             for at in range(table, table + 14 * 200_000, 14)), flags=2)
