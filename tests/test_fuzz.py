@@ -10,7 +10,7 @@ from fuzz.fixtures import Fixtures
 from fuzz.seeds import SEEDS
 from lib import tools
 
-# For each target its runs, and the files of which they must cover half, or it is aimed badly.
+# For each target its runs, and files most of whose functions they must enter.
 PLANS = {
     "bat": (3000, "binary/bat.c"),
     "block-map": (5000, "binary/block-map.c profile/propeller-flow.c"),
@@ -28,8 +28,9 @@ PLANS = {
 
 
 def covered_share(result, file):
-    edges = re.findall(rf"(?m)COVERED_FUNC: .* edges: (\d+)/(\d+) .*{file}:\d+$", result.stderr)
-    return sum(int(hit) for hit, _ in edges) / sum(int(total) for _, total in edges)
+    """Edges would say less, as half of them lead to the sanitizers' reports."""
+    missed = re.findall(rf"(?m)^(UN)?COVERED_FUNC: .*{file}:\d+$", result.stderr)
+    return missed.count("") / len(missed)
 
 
 class Fuzz(tools.TestCase):
@@ -48,7 +49,7 @@ class Fuzz(tools.TestCase):
         self.assertEqual(result.returncode, 0, run.report(result))
         shares = {file: round(covered_share(result, file), 2) for file in files.split()}
         print("# {}: {} runs cover {} edges;".format(target, *run.figures(result)), shares)
-        self.assertGreaterEqual(min(shares.values()), 0.5)
+        self.assertGreaterEqual(min(shares.values()), 0.7)
 
     def test_every_target_has_seeds(self):
         self.assertCountEqual(SEEDS, [path.stem for path in (tools.TOP / "tests/fuzz").glob("*.c")])

@@ -138,7 +138,8 @@ class Recordings(Limits):
 
     def test_files_of_a_folder(self):
         folder = packing.write_folder(self.tmp / "folder", self.tiny.recording(), [[]] * 8193)
-        self.assertIn("more than 8192 files", tools.perf_fdo("check", "-i", folder, status=1).stderr)
+        self.assertIn("more than 8192 files",
+                      tools.perf_fdo("check", "-i", folder, status=1).stderr)
 
     def test_file_of_a_folder_whose_first_record_is_damaged(self):
         folder = packing.write_folder(self.tmp / "folder", self.tiny.recording(), [[bytes(16)]])

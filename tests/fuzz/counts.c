@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Counts files, on into profiles or through a merge. No mutation would get past the sizes and
- * checksums, so an input has only the sections: each a byte for its type and its body, with
+ * Counts files, on into profiles or through merge and diff. No mutation would get past the sizes
+ * and checksums, so an input has only the sections: each a byte for its type and its body, with
  * SECTION_MARK between them. The target frames them. An input with the magic is taken as it is.
  */
 #include <unistd.h>
@@ -62,6 +62,15 @@ static struct cursor load(const char *path, u8 *buf, size_t size)
 	return bytes;
 }
 
+static void compare(const char *path, const char *other)
+{
+	struct perf_fdo *fdo = new_session();
+
+	expect(!perf_fdo__add_report(fdo, "text", "/dev/null"));
+	explained(perf_fdo__diff(fdo, path, other, 0));
+	perf_fdo__delete(fdo);
+}
+
 /* A sum can be read again, and equal counts are equal bytes. */
 static void check_sums(struct cursor file)
 {
@@ -72,6 +81,7 @@ static void check_sums(struct cursor file)
 
 	if (!merge(sum.str, in.str, 2, (u64[]){ 1, 2 }))
 		return;
+	compare(in.str, sum.str);
 	expect(merge(again.str, sum.str, 1, NULL));
 	a = load(sum.str, bufs[0], sizeof(bufs[0]));
 	b = load(again.str, bufs[1], sizeof(bufs[1]));

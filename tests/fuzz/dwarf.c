@@ -27,7 +27,9 @@ static struct subject subjects[] = {
 	{ "clang", { &bolt_format } },
 	{ "gcc", { &gcc_format } },
 	{ "split", { &llvm_format } },
-	{ "packed", { &llvm_format }, .context = true },
+	{ "packed", { &llvm_format }, "context" },
+	{ "gcc", { &gcc_format }, "gcov-version", "3" },
+	{ "clang", { &llvm_format }, "llvm-symbol-list" },
 };
 
 bool fuzz(struct cursor input)

@@ -6,7 +6,7 @@ static const char *const sections[] = { ".pseudo_probe", ".pseudo_probe_desc", N
 
 static struct subject subjects[] = {
 	{ "probes", { &llvm_text_format } },
-	{ "probes", { &llvm_format }, .context = true },
+	{ "probes", { &llvm_format }, "context" },
 };
 
 bool fuzz(struct cursor input)

@@ -53,7 +53,7 @@ def bat(fixtures):
 
 def dwarf(fixtures):
     for choice, files in enumerate((["clang"], ["clang"], ["gcc"], ["split", "split.dwp"],
-                                    ["packed"])):
+                                    ["packed"], ["gcc"], ["clang"])):
         yield from pieces(fixtures, "dwarf", choice, *files)
 
 
@@ -77,6 +77,7 @@ def profile(fixtures):
         *(("gcc", "gcc", f"--gcov-version={version}") for version in (1, 2, 3)))]
     made.append(tools.run(tools.LLVM_PROFDATA, "merge", "--sample", "--binary", "-o", "-",
                           fixtures.folder / "clang.llvm-text", text=False).stdout)
+    made.append(fixtures.profile("clang", "counts"))
     made.append(b"no_lbr cycles:u:\n1 leaf 0 5\n1 hop/subject.c/1 4 7\n")
     for index, data in enumerate(made):
         for choices in (0, 2 + 4 * data.startswith(b"adcg"), 4):
@@ -138,7 +139,8 @@ def text(fixtures):
                             *args, text=False, cwd=fixtures.folder).stdout
         return re.sub(rb"(?m)^# (captured on|cmdline).*\n", b"", printed)
 
-    plain, chained = family(fixtures), family(fixtures, Event(USUAL | Sample.CALLCHAIN | Sample.CPU))
+    plain = family(fixtures)
+    chained = family(fixtures, Event(USUAL | Sample.CALLCHAIN | Sample.CPU))
     plain.name_events("cycles:u")
     texts = [script(recording, *args) for recording in (plain, chained) for args in (
         ("-F", "ip,brstack"), ("-F", "tid,ip,brstack"), ("-F", "comm,ip,sym,dso,brstack"),
@@ -181,7 +183,22 @@ def deferred(fixtures):
                          frames=(IN_KERNEL, KERNEL + 16, DEFERRED, cookie))
     recording.round()
     recording.user_frames(PID, 7, (IN_USER, BASE + fixtures.tiny.labels["odd"]))
+    for cookie in 9, 10, 11:
+        recording.round()
+        recording.sample(PID, frames=(DEFERRED, cookie))
     recording.exit(PID)
+    return recording
+
+
+def remapped(fixtures):
+    """Code is copied to a huge page, and later replaced."""
+    recording = Stream()
+    recording.mmap(PID, BASE, 4 << 20, 0, "/tiny")
+    for path in "//anon", "/libtiny.so", "/tiny", "/tiny":
+        recording.mmap(PID, BASE, 2 << 20, 0, path)
+        recording.sample(PID, fixtures.tiny.stack())
+        recording.sample(PID, fixtures.tiny.stack(), time=15)
+        recording.round()
     return recording
 
 
@@ -223,8 +240,10 @@ def streams(fixtures):
                         Branch.ANY | Branch.HW_INDEX | Branch.COUNTERS | Branch.TYPE_SAVE)
     long = copy.copy(usual)
     long.records = [record(Type.COMPRESSED, zstd(usual.data() + 2000 * usual.records[5]))]
-    recordings = [usual, odd, deferred(fixtures), kernel_recording(), module_recording(),
-                  packing.compressed(usual, piece_size=500), shortened(family(fixtures, every_field), 6),
+    recordings = [usual, odd, deferred(fixtures), remapped(fixtures), kernel_recording(),
+                  module_recording(),
+                  packing.compressed(usual, piece_size=500),
+                  shortened(family(fixtures, every_field), 6),
                   shortened(fixtures.recordings["clang"]), shortened(fixtures.recordings["probes"]),
                   family(fixtures, Event(Sample.IP | Sample.TID, sample_id_all=False)),
                   *(family(fixtures).made_on(*machine) for machine in (
@@ -242,6 +261,7 @@ def streams(fixtures):
     yield bytes(5) + long.file()
     for selection in range(1, 6):
         yield bytes([FILE, 0, 1, selection, 0]) + usual.file()
+    yield bytes([FILE, 0, 0, 4, 0]) + odd.file()
     for index, value in enumerate(("0.1,0.2 0.3,", "0-1,3", "100,101", "cycles"), 2):
         yield bytes(5) + usual.file() + b"\n@select " + bytes([index]) + value.encode()
     for order in "<>":

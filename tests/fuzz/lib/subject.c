@@ -89,7 +89,8 @@ static void subject__count(struct subject *subject)
 	fdo = subject->fdo = new_session();
 	append(recording.str, sizeof(recording.str), ".data");
 	expect(!perf_fdo__add_binary(fdo, fixture(subject->name).str));
-	expect(!subject->context || !perf_fdo__set_profile_option(fdo, "context", NULL));
+	expect(!subject->option ||
+	       !perf_fdo__set_profile_option(fdo, subject->option, subject->value));
 	expect(!perf_fdo__set_flags(fdo, PERF_FDO_CHECK) && !perf_fdo__start(fdo));
 	expect(!perf_fdo__read_file(fdo, recording.str));
 	expect(counts__tally(&fdo->counts, &fdo->binaries));

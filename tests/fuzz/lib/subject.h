@@ -18,7 +18,7 @@
 struct subject {
 	const char *name; /* of a fixture, whose recording is NAME.data */
 	const struct profile_format *formats[3];
-	bool context;
+	const char *option, *value; /* of the profiles; may be NULL */
 
 	/* Set by the first use. */
 	struct perf_fdo *fdo;
