@@ -10,6 +10,9 @@ from fuzz.fixtures import Fixtures
 from fuzz.seeds import SEEDS
 from lib import tools
 
+# The values that the code compares include addresses and temporary names.
+REPEATABLE = ("-seed=1", "-reload=0", "-use_cmp=0", "-use_memmem=0")
+
 # For each target its runs, and files most of whose functions they must enter.
 PLANS = {
     "bat": (3000, "binary/bat.c"),
@@ -44,8 +47,8 @@ class Fuzz(tools.TestCase):
     def check(self, target):
         runs, files = PLANS[target]
         run.sow(self.tmp / target, target, self.fixtures)
-        result = run.fuzz(target, self.tmp / target, self.fixtures, "-seed=1", f"-runs={runs}",
-                          "-reload=0", "-print_funcs=0", "-print_coverage=1", timeout=500)
+        result = run.fuzz(target, self.tmp / target, self.fixtures, *REPEATABLE, f"-runs={runs}",
+                          "-print_funcs=0", "-print_coverage=1", timeout=500)
         self.assertEqual(result.returncode, 0, run.report(result))
         shares = {file: round(covered_share(result, file), 2) for file in files.split()}
         print("# {}: {} runs cover {} edges;".format(target, *run.figures(result)), shares)

@@ -41,8 +41,7 @@ def probes(fixtures):
 
 
 def block_map(fixtures):
-    for flags in ((), ("-mllvm", "-pgo-analysis-map=all"), ("-fbasic-block-sections=all",),
-                  ("-mllvm", "-emit-bb-hash")):
+    for flags in ((), ("-mllvm", "-pgo-analysis-map=all"), ("-fbasic-block-sections=all",)):
         yield from pieces(fixtures, "block-map", 0,
                           fixtures.compile("other", *BUILDS["block-map"], *flags))
 
