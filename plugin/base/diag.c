@@ -42,6 +42,8 @@ void diag__list(struct diag *diag, enum finding finding, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(item, sizeof(item), fmt, args);
 	va_end(args);
+	if (!*item)
+		append(item, sizeof(item), "(unnamed)");
 	if (is_listed(list, item) || ends_with(list, "..."))
 		return;
 

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/build-id.h"
 #include "base/cursor.h"
+#include "base/diag.h"
 #include "base/sort.h"
 #include "random.h"
 #include "report/log.h"
@@ -155,6 +156,17 @@ TEST(numbers_are_grouped)
 	EXPECT_EQ(0, strcmp("999", grouped(999).str));
 	EXPECT_EQ(0, strcmp("1,000", grouped(1000).str));
 	EXPECT_EQ(0, strcmp("18,446,744,073,709,551,615", grouped(UINT64_MAX).str));
+}
+
+TEST(empty_item_is_listed_once)
+{
+	static const char *const items[] = { "", "a", "", "a" };
+	static struct diag diag;
+
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
+		diag__list(&diag, FINDING_NEWER_FORMAT, "%s", items[i]);
+	EXPECT_STREQ("(unnamed), a", diag.findings[FINDING_NEWER_FORMAT].first);
+	EXPECT_EQ(2, diag.findings[FINDING_NEWER_FORMAT].count);
 }
 
 TEST_HARNESS_MAIN
