@@ -32,7 +32,7 @@ static bool stdin_has_recording(void)
 		return true;
 	return S_ISREG(mode) && pread(STDIN_FILENO, magic, sizeof(magic) - 1, 0) > 0 &&
 		(!strcmp(magic, "PERFILE2") || !strcmp(magic, "2ELIFREP") ||
-		 !strcmp(magic, "PERFFILE") || !strcmp(magic, "FDOCOUNT"));
+		 !strcmp(magic, "PERFFILE") || !strcmp(magic, COUNTS_MAGIC));
 }
 
 static bool is_terminal(const char *path, int dash_fd)
@@ -194,10 +194,9 @@ struct run {
 static int run_steps(struct perf_fdo *fdo, const void *ctx)
 {
 	const struct run *run = ctx;
+	int status = args__set_up(fdo, run->args) ?: run->read(fdo, run->ctx);
 
-	return args__set_up(fdo, run->args) ?:
-		run->read(fdo, run->ctx)    ?:
-					      (int)perf_fdo__finish(fdo);
+	return status ?: (int)perf_fdo__finish(fdo);
 }
 
 int args__run(const struct args *args, int (*read)(struct perf_fdo *fdo, void *ctx), void *ctx)
