@@ -10,12 +10,6 @@
 #include "binary/bat.h"
 #include "profile/bolt-names.h"
 
-/* An STT_FILE symbol. It stands before the local symbols of its file. */
-struct file_symbol {
-	u32 index;
-	const char *name;
-};
-
 /* A name as fdata has it. */
 struct spelling {
 	struct bolt_name name;
@@ -26,7 +20,7 @@ struct bolt_input {
 	struct code *code;
 	bool is_translated;
 	struct bat bat;
-	vec(struct file_symbol) files;
+	source_files files;
 	struct spelling last_spelt[2]; /* of a target and a source; most lines repeat them */
 };
 

@@ -11,7 +11,6 @@
  * With NO_TMPFILE set, the folder seems to lack O_TMPFILE. The exit status is a shell's for
  * COMMAND, or one of those below. Unlike a preloaded library, seccomp sees libc's own calls.
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
