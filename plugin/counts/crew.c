@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
 #include "base/conveyor.h"
 #include "base/cpu-cache.h"
 #include "counts/crew.h"
@@ -18,7 +20,8 @@ struct task {
 	const struct event *event;
 	const struct quirks *quirks;
 	const struct branch *branches;
-	u32 nr_branches;
+	u32 offset; /* of those in the input, from that of the batch */
+	u16 nr_branches;
 	u16 mode;
 	u64 ip;
 	struct focus focus;
@@ -33,6 +36,7 @@ struct result {
 struct batch {
 	size_t nr;
 	u64 offset; /* of the first record */
+	bool is_in_file; /* just as it is in memory */
 	trace_list traces;
 	struct sample samples[BATCH_SAMPLES];
 	struct task tasks[BATCH_SAMPLES];
@@ -42,6 +46,7 @@ struct batch {
 struct helper {
 	struct counter *counter; /* once the thread has worked */
 	struct diag diag;
+	u8 bytes[BATCH_BYTES + MAX_RECORD_SIZE];
 };
 
 struct crew {
@@ -53,14 +58,15 @@ struct crew {
 	struct batch *filling;
 };
 
-static int batch__count(struct batch *batch, size_t i, struct counter *counter)
+static int batch__count(struct batch *batch, size_t i, const void *branches,
+			struct counter *counter)
 {
 	const struct task *task = &batch->tasks[i];
 	const struct sample sample = {
 		.event = task->event,
 		.ip = task->ip,
 		.mode = task->mode,
-		.branches = task->branches,
+		.branches = branches,
 		.nr_branches = task->nr_branches,
 	};
 	int err;
@@ -88,12 +94,24 @@ static void batch__count_from_afar(struct batch *batch, struct counter *counter,
 
 		cpu_cache__prefetch(&tasks[min(i + TASKS_AHEAD, nr - 1)], sizeof(*tasks));
 		cpu_cache__prefetch(ahead->branches, task__size(ahead));
-		batch__count(batch, i, counter);
+		batch__count(batch, i, tasks[i].branches, counter);
 		if (evicts)
 			cpu_cache__evict(tasks[i].branches, task__size(&tasks[i]));
 	}
-	if (evicts)
-		cpu_cache__evict(tasks, nr * sizeof(*tasks));
+}
+
+/* The page cache gives them sooner than another processor does, and that keeps its own. */
+static bool batch__count_from_file(struct batch *batch, struct helper *helper, int fd)
+{
+	const struct task *tasks = batch->tasks, *last = &tasks[batch->nr - 1];
+	size_t size = last->offset + task__size(last);
+
+	cpu_cache__prefetch(tasks, batch->nr * sizeof(*tasks));
+	if (pread(fd, helper->bytes, size, (off_t)batch->offset) != (ssize_t)size)
+		return false;
+	for (size_t i = 0; i < batch->nr; i++)
+		batch__count(batch, i, helper->bytes + tasks[i].offset, helper->counter);
+	return true;
 }
 
 static void crew__help(struct crew *crew, struct batch *batch, struct helper *helper)
@@ -106,7 +124,10 @@ static void crew__help(struct crew *crew, struct batch *batch, struct helper *he
 		return;
 	}
 	helper->counter->resolver.is_passive = true;
-	batch__count_from_afar(batch, helper->counter, crew->evicts);
+	if (!batch->is_in_file || !batch__count_from_file(batch, helper, crew->setup.input->fd))
+		batch__count_from_afar(batch, helper->counter, crew->evicts);
+	if (crew->evicts)
+		cpu_cache__evict(batch->tasks, batch->nr * sizeof(*batch->tasks));
 }
 
 /* What fails here is tried again when the batch is retired. */
@@ -122,7 +143,7 @@ static void crew__work(void *ctx, size_t slot, unsigned int thread)
 	}
 	counter->resolver.is_passive = true;
 	for (size_t i = 0; i < batch->nr; i++)
-		batch__count(batch, i, counter);
+		batch__count(batch, i, batch->tasks[i].branches, counter);
 	counter->resolver.is_passive = false;
 }
 
@@ -136,7 +157,7 @@ static int crew__retire(void *ctx, size_t slot)
 	cpu_cache__prefetch(batch->results, batch->nr * sizeof(*batch->results));
 	for (size_t i = 0; i < batch->nr && !err; i++) {
 		if (unlikely(!batch->results[i].is_counted))
-			err = batch__count(batch, i, setup->counter);
+			err = batch__count(batch, i, batch->tasks[i].branches, setup->counter);
 		if (!err)
 			err = setup->counted(setup->ctx, &batch->samples[i],
 					     &batch->results[i].digest);
@@ -186,24 +207,42 @@ static int crew__pass_on(struct crew *crew, int (*how)(struct conveyor *conveyor
 	return err;
 }
 
-int crew__add(struct crew *crew, const struct sample *sample, const struct quirks *quirks,
-	      u64 offset)
+int crew__add(struct crew *crew, const struct record *record, const struct sample *sample,
+	      const struct quirks *quirks)
 {
+	const struct input *input = crew->setup.input;
 	struct batch *batch = crew->filling;
-	struct task *task = &batch->tasks[batch->nr];
+	struct task *task;
 
+	if (batch->nr == BATCH_SAMPLES ||
+	    (batch->nr && record->offset - batch->offset > BATCH_BYTES)) {
+		int err = crew__pass_on(crew, conveyor__submit);
+
+		if (err)
+			return err;
+		batch = crew->filling;
+	}
 	if (!batch->nr)
-		batch->offset = offset;
+		batch->offset = record->offset;
+	batch->is_in_file = input->seekable && record->offset < input->unpacked_from;
+
+	task = &batch->tasks[batch->nr];
 	cpu_cache__prefetch(&batch->tasks[(batch->nr + TASKS_AHEAD) % BATCH_SAMPLES],
 			    sizeof(*task));
-	*task = (struct task){ sample->event,	    quirks,	  sample->branches,
-			       sample->nr_branches, sample->mode, sample->ip };
+	*task = (struct task){
+		.event = sample->event,
+		.quirks = quirks,
+		.branches = sample->branches,
+		.offset = record->offset - batch->offset +
+			((const u8 *)sample->branches - record->data),
+		.nr_branches = sample->nr_branches,
+		.mode = sample->mode,
+		.ip = sample->ip,
+	};
 	spaces__focus(crew->setup.counter->resolver.spaces, sample->pid, sample->time,
 		      &task->focus);
 	batch->samples[batch->nr++] = *sample;
-	if (likely(batch->nr < BATCH_SAMPLES && offset - batch->offset < BATCH_BYTES))
-		return 0;
-	return crew__pass_on(crew, conveyor__submit);
+	return 0;
 }
 
 static const struct batch *crew__oldest(const struct crew *crew)

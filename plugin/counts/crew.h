@@ -16,6 +16,7 @@
 struct crew_setup {
 	unsigned int nr_threads; /* with the owner's */
 	struct counter *counter; /* the owner's, for it to use too while the crew is drained */
+	const struct input *input;
 	struct counts *counts;
 	int (*counted)(void *ctx, const struct sample *sample, const struct stack_digest *digest);
 	void *ctx;
@@ -26,9 +27,9 @@ struct crew *crew__new(const struct crew_setup *setup);
 /* Loses what has not been collected. Takes NULL. */
 void crew__delete(struct crew *crew);
 
-/* @quirks must stay, and so must the record at @offset: see crew__release(). */
-int crew__add(struct crew *crew, const struct sample *sample, const struct quirks *quirks,
-	      u64 offset);
+/* @quirks must stay, and so must the bytes of @record: see crew__release(). */
+int crew__add(struct crew *crew, const struct record *record, const struct sample *sample,
+	      const struct quirks *quirks);
 
 /* Lowers *@offset, up to which records have been added, to the first that is still in use. */
 int crew__release(struct crew *crew, u64 *offset);

@@ -45,7 +45,8 @@ void surveyor__meet(struct surveyor *surveyor, const struct event *event)
 	struct event_state *state = &surveyor->events[event->index];
 
 	surveyor__scan_new_events(surveyor);
-	state->quirks = quirks__of(event, surveyor->header, surveyor->traced);
+	surveyor->quirks[event->index] = quirks__of(event, surveyor->header, surveyor->traced);
+	state->quirks = &surveyor->quirks[event->index];
 	state->follows_time = event__follows_time(event) && event->stack_kind != STACK_OPEN_CALLS;
 	state->is_left_out = state->follows_time && surveyor__leaves_out(surveyor, event);
 }
@@ -65,8 +66,8 @@ void surveyor__stack(struct surveyor *surveyor, const struct sample *sample,
 	survey->nr_ranges += stack->nr_ranges;
 	state->flags |= stack->flags;
 	/* With only the kernel's branches, a sample in user code rightly shows the way out. */
-	if (quirks__may_lack_freeze(&state->quirks, stack->flags) &&
-	    (!state->quirks.is_kernel_only || is_kernel_address(sample->ip)))
+	if (quirks__may_lack_freeze(state->quirks, stack->flags) &&
+	    (!state->quirks->is_kernel_only || is_kernel_address(sample->ip)))
 		freeze_watch__add(&surveyor->freeze, sample);
 }
 
@@ -153,12 +154,12 @@ static int survey__add_state(struct survey *survey, const struct cpu *cpu,
 			     const struct event_state *state)
 {
 	struct surveyed_machine new = {
-		.source = state->quirks.source,
-		.depth = cpu->depth && !source__is_synthesised(state->quirks.source) ?
+		.source = state->quirks->source,
+		.depth = cpu->depth && !source__is_synthesised(state->quirks->source) ?
 			cpu->depth :
 			state->deepest,
 		.has_stacks = state->deepest,
-		.has_predictions = state->quirks.has_predictions &&
+		.has_predictions = state->quirks->has_predictions &&
 			state->flags & (BRANCH_PREDICTED | BRANCH_MISPREDICTED),
 	};
 
@@ -227,9 +228,9 @@ int surveyor__finish(struct surveyor *surveyor)
 			err = survey__add_state(surveyor->survey, &cpu, state);
 		has_stacks |= state->deepest > 0;
 	}
-	return err || has_stacks ?
-		err :
-		survey__add_state(surveyor->survey, &cpu, &(struct event_state){});
+	return err || has_stacks ? err :
+				   survey__add_state(surveyor->survey, &cpu,
+						     &(struct event_state){ &(struct quirks){} });
 }
 
 /* Gives the vec @v an array of its own, or none if memory is short. */

@@ -39,7 +39,7 @@ struct survey {
 };
 
 struct event_state {
-	struct quirks quirks;
+	const struct quirks *quirks; /* from its first sample on */
 	bool is_left_out;
 	bool follows_time; /* so its plain samples show where the code ran */
 	u64 nr_samples, nr_entries;
@@ -61,6 +61,7 @@ struct surveyor {
 
 	struct freeze_watch freeze;
 	struct event_state events[MAX_EVENTS];
+	struct quirks quirks[MAX_EVENTS]; /* other threads read them, so apart from what changes */
 };
 
 /* For surveyor__sample(). A pipe describes its events late, so this waits for their samples. */

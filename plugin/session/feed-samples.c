@@ -194,7 +194,7 @@ static enum perf_fdo_status feed__judge(struct feed *feed, struct sample *sample
 	sample->event = pass->header.events.list.at[event];
 	counter = pass->counter;
 	resolver__focus(&counter->resolver, sample);
-	err = worth__measure(&worth, &counter->stack, sample, &pass->surveyor.events[event].quirks,
+	err = worth__measure(&worth, &counter->stack, sample, pass->surveyor.events[event].quirks,
 			     &counter->resolver, &pass->repairer.referee, &feed->judged);
 	if (err)
 		return feed__end(feed, err);

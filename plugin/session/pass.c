@@ -88,7 +88,7 @@ static int pass__unwind_late(struct pass *pass, const struct sample *sample)
 	if (state->is_left_out)
 		return 0;
 	resolver__focus(&counter->resolver, sample);
-	return stack__build(&counter->stack, sample, &state->quirks, &counter->resolver, &pass->ignored) ?:
+	return stack__build(&counter->stack, sample, state->quirks, &counter->resolver, &pass->ignored) ?:
 		unwinder__count(&pass->unwinder, sample, &counter->stack);
 }
 
@@ -230,9 +230,8 @@ static int pass__sample(struct pass *pass, const struct record *record, const st
 	fdo->nr_branches += state->is_left_out ? 0 : sample->nr_branches;
 
 	if (pass->crew && !pass__stitches(pass))
-		return counts ? crew__add(pass->crew, sample, &state->quirks, record->offset) : 0;
-	return pass__drain(pass) ?:
-				   pass__take_through(pass, record, sample, &state->quirks, counts);
+		return counts ? crew__add(pass->crew, record, sample, state->quirks) : 0;
+	return pass__drain(pass) ?: pass__take_through(pass, record, sample, state->quirks, counts);
 }
 
 static int pass__record(void *ctx, const struct record *record, const struct sample *sample)
@@ -340,8 +339,8 @@ static int pass__make_counters(struct pass *pass)
 	/* The stages after counting need each stack at once, so then there is nothing to share. */
 	if (fdo->nr_threads < 2 || !session__counts(fdo) || pass__stitches(pass))
 		return 0;
-	pass->crew = crew__new(&(struct crew_setup){ fdo->nr_threads, pass->counter, &fdo->counts,
-						     pass__counted, pass });
+	pass->crew = crew__new(&(struct crew_setup){ fdo->nr_threads, pass->counter, &pass->input,
+						     &fdo->counts, pass__counted, pass });
 	return pass->crew ? 0 : -ENOMEM;
 }
 
