@@ -132,14 +132,20 @@ int trace_cache__add(struct trace_cache *cache, const struct stack_entry *entrie
 		     trace_list *out)
 {
 	int err = trace_cache__reserve(cache, nr, out);
-	struct cached_trace *slots = cache->slots;
+	struct cached_trace *firsts[MAX_BRANCHES], *slots = cache->slots;
 	unsigned int bits = cache->bits;
 	u64 approved = APPROVED;
 
 	if (err)
 		return err;
-	for (const struct stack_entry *entry = entries; entry < entries + nr; entry++) {
-		struct cached_trace *slot = &slots[first_slot(entry, bits)];
+	/* In a loop of their own, more cache misses overlap. */
+	for (size_t i = 0; i < nr; i++) {
+		firsts[i] = &slots[first_slot(&entries[i], bits)];
+		__builtin_prefetch(firsts[i]);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		const struct stack_entry *entry = &entries[i];
+		struct cached_trace *slot = firsts[i];
 
 		if (unlikely(!cached_trace__is(slot, entry)))
 			slot = trace_cache__findnew(cache, entry, out);
