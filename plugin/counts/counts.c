@@ -4,6 +4,7 @@
 #define MIN_SLOT_BITS 14
 
 #define SLOTS_PER_TRACE 2
+#define PREFETCH_DISTANCE ((size_t)8)
 
 /* A list that has held more gives its memory back. */
 #define MAX_IDLE_LIST 4096
@@ -72,12 +73,26 @@ int counts__add_trace(struct counts *counts, const struct trace *more)
 	return 0;
 }
 
+/* For two traces further on in a list: the slot of the last, and what that of the other holds. */
+static void counts__prefetch(const struct counts *counts, const struct trace *list)
+{
+	u32 held = counts->slots[first_slot(&list[PREFETCH_DISTANCE], counts->slot_bits)];
+
+	__builtin_prefetch(
+		&counts->slots[first_slot(&list[2 * PREFETCH_DISTANCE], counts->slot_bits)]);
+	if (held)
+		__builtin_prefetch(&counts->traces.at[held - 1]);
+}
+
 int counts__take(struct counts *counts, trace_list *traces)
 {
 	int err = 0;
 
-	for (size_t i = 0; i < traces->nr && !err; i++)
+	for (size_t i = 0; i < traces->nr && !err; i++) {
+		if (counts->slots && i + 2 * PREFETCH_DISTANCE < traces->nr)
+			counts__prefetch(counts, &traces->at[i]);
 		err = counts__add_trace(counts, &traces->at[i]);
+	}
 	traces->nr = 0;
 	if (traces->cap > MAX_IDLE_LIST)
 		vec__free(traces);

@@ -103,6 +103,9 @@ def emulate(*command, output=None, depth=None, period=None, max_samples=None, st
     if call_graph:
         args.append("--call-graph" if call_graph is True else f"--call-graph={call_graph}")
     options.setdefault("text", output != "-")
+    # The loader walks the environment, so that of whoever runs the tests would shift every sample.
+    options.setdefault("env", {"PATH": os.defpath, "PERF_FDO_BUILD": str(BUILD),
+                               "QEMU_UNSET_ENV": "PERF_FDO_BUILD,PWD,OLDPWD"})
     return run(EMULATOR, *args, "--", *command, **options)
 
 
