@@ -100,7 +100,7 @@ static void batch__count_from_afar(struct batch *batch, struct counter *counter,
 	}
 }
 
-/* The page cache gives them sooner than another processor does, and that keeps its own. */
+/* The page cache gives the records sooner than a far processor, which then keeps its own copy. */
 static bool batch__count_from_file(struct batch *batch, struct helper *helper, int fd)
 {
 	const struct task *tasks = batch->tasks, *last = &tasks[batch->nr - 1];

@@ -40,7 +40,7 @@ struct perf_fdo {
 	char unusable[MAX_ERROR_TEXT]; /* the first reason why there is no profile, or "" */
 	struct diag diag;
 	unsigned int flags;
-	unsigned int nr_threads; /* that may be busy at once, with the caller's */
+	unsigned int nr_threads; /* that share a step's work, with the caller's */
 
 	vec(struct profile_request) profiles;
 	struct profile_options profile_options;

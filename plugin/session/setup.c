@@ -4,7 +4,7 @@
 #include "session/opts.h"
 #include "session/feed.h"
 
-/* More cost memory, and gain little where reading is bound by that. */
+/* Each takes memory, and one thread's reading keeps no more of them busy. */
 #define MAX_DEFAULT_THREADS 8
 
 #define KNOWN_FLAGS (PERF_FDO_STRICT | PERF_FDO_CHECK | PERF_FDO_NO_REPAIR | PERF_FDO_CUT_GAPS)
