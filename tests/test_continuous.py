@@ -153,6 +153,16 @@ class Pipes(TestCase):
         whole = self.feed("convert", self.tiny.recording(0).pipe() + b"".join(pieces), "--counts=-")
         self.assertEqual(counts.load(self.merged()), counts.decode(whole.stdout))
 
+    def test_signal_before_the_first_sample_of_a_second_input(self):
+        first = self.save(self.tiny.recording(3).file())
+        child = self.start("-i", first, "-i", "-", "--rotate", command="convert")
+        child.send_signal(signal.SIGUSR2)
+        self.wait_for_samples(3)
+        self.send(child, self.laps(4))
+        self.end(child)
+        self.assert_saved(7)
+        self.assertEqual(len(counts.load(self.merged())["machines"]), 1)
+
     def test_rotated_contexts_of_a_real_program_add_up(self):
         binary = contexts.build("c_clang_probes").binary
         data = tools.emulate(binary, 20, output="-", period=211, call_graph="defer").stdout

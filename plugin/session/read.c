@@ -106,6 +106,7 @@ int session__begin_pass(struct perf_fdo *fdo, struct pass **pass)
 		return -ENOMEM;
 	pass__init(*pass, fdo);
 	fdo->saver.pass = *pass;
+	fdo->saver.nr_before_pass = fdo->nr_samples;
 	return 0;
 }
 

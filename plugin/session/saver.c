@@ -265,6 +265,9 @@ static int session__collect(struct perf_fdo *fdo)
 
 	if (err)
 		return err;
+	/* Before its first sample, a recording would seem to have no stacks. */
+	if (fdo->nr_samples == saver->nr_before_pass)
+		pass = NULL;
 	if (session__has_news(fdo))
 		return pass ? pass__take_counts(pass, level) : session__take_counts(fdo, level);
 	log_line(&fdo->host, level, "there are no new counts to write");

@@ -35,6 +35,7 @@ struct saver {
 	struct perf_fdo_schedule schedule;
 	bool is_scheduled;
 	struct pass *pass; /* that is being read, or NULL */
+	u64 nr_before_pass; /* samples */
 	u64 next_time, due_time, stop_time; /* each 0 until there is one */
 	bool was_requested;
 	u64 nr_samples; /* that had been read by the last save */
