@@ -149,17 +149,18 @@ static u64 word_from_end(struct cursor c, size_t skip)
 u64 events__trailer_type(struct events *events, struct cursor bytes)
 {
 	const u64 after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-	const struct event *event = NULL;
+	const struct event *event = NULL, *first;
 	u64 type;
 
 	if (!events->list.nr)
 		return 0;
-	type = events->list.at[0]->attr.sample_type;
+	first = events->list.at[0];
+	type = first->attr.sample_type;
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		event = events__find(events, word_from_end(bytes, 0));
 	else if (type & PERF_SAMPLE_ID)
 		event = events__find(events, word_from_end(bytes, size_of_fields(type, after_id)));
-	event = event ?: events->list.at[0];
+	event = event ?: first;
 	return event->attr.sample_id_all ? event->attr.sample_type & TRAILER_FIELDS : 0;
 }
 

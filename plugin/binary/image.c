@@ -85,8 +85,8 @@ static int image__list_sections(struct image *image)
 
 	while ((scn = elf_nextscn(image->elf, scn))) {
 		if (!gelf_getshdr(scn, &shdr) || !(shdr.sh_flags & SHF_ALLOC) ||
-		    shdr.sh_type == SHT_NOBITS || !shdr.sh_size ||
-		    shdr.sh_size > image->size || shdr.sh_size > UINT64_MAX - shdr.sh_addr)
+		    shdr.sh_type == SHT_NOBITS || !shdr.sh_size || shdr.sh_size > image->size ||
+		    shdr.sh_size > UINT64_MAX - shdr.sh_addr)
 			continue;
 		if (vec__push(&image->sections, .address = shdr.sh_addr, .size = shdr.sh_size,
 			      .name = section_name(image, &shdr), .scn = scn,

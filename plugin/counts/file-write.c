@@ -351,9 +351,10 @@ static int file_writer__encode(struct file_writer *w)
 		[COUNTS_BINARIES] = put_binaries, [COUNTS_TRACES] = put_traces,
 		[COUNTS_SAMPLES] = put_samples,	  [COUNTS_CONTEXTS] = put_contexts,
 	};
-	struct counts_header header = { COUNTS_MAGIC, COUNTS_VERSION };
+	struct counts_header header = { .version = COUNTS_VERSION };
 	int err = file_writer__sort_traces(w) ?: file_writer__sort_contexts(w);
 
+	memcpy(header.magic, COUNTS_MAGIC, sizeof(header.magic));
 	byte_buffer__add(&w->out, &header, sizeof(header));
 	for (u32 type = COUNTS_TOTALS; !err && type < NR_COUNTS_SECTIONS; type++)
 		err = file_writer__section(w, type, put_section[type]);
