@@ -216,9 +216,10 @@ static int read_inputs(struct perf_fdo *fdo, void *ctx)
 		dash++;
 	status = perf_fdo__read_files(fdo, args->inputs, dash);
 	if (!status && dash < args->nr_inputs)
-		status = perf_fdo__read(fdo, STDIN_FILENO, "standard input") ?:
-			perf_fdo__read_files(fdo, args->inputs + dash + 1,
-					     args->nr_inputs - dash - 1);
+		status = perf_fdo__read(fdo, STDIN_FILENO, "standard input");
+	if (!status && dash < args->nr_inputs)
+		status = perf_fdo__read_files(fdo, args->inputs + dash + 1,
+					      args->nr_inputs - dash - 1);
 	reading_has_ended();
 	return status;
 }

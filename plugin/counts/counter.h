@@ -9,11 +9,11 @@
 #define MAX_TRACE_CACHES_SIZE (64 * MiB)
 
 struct counter {
+	struct stack stack; /* the last */
 	struct resolver resolver;
 	struct trace_cache cache;
-	struct stack stack; /* the last */
-	bool is_approved; /* that */
 	struct diag *diag;
+	bool is_approved; /* that stack */
 };
 
 /* It is one of @nr_threads. */

@@ -55,13 +55,13 @@ struct entry_detail {
 };
 
 struct stack {
+	/* Newest first. They may be written eight at a time. */
+	struct stack_entry entries[round_up(MAX_BRANCHES, 8)] __cacheline_aligned;
+	struct entry_detail details[MAX_BRANCHES];
 	size_t nr;
 	size_t nr_ranges; /* pairs of neighbours that have the addresses for one */
 	u64 flags; /* the union of the entries' */
 	bool is_normalised; /* only then are there details */
-	/* Newest first. They may be written eight at a time. */
-	struct stack_entry entries[round_up(MAX_BRANCHES, 8)] __cacheline_aligned;
-	struct entry_detail details[MAX_BRANCHES];
 };
 
 /* What is of interest once a stack has been counted. */

@@ -127,11 +127,13 @@ static enum perf_fdo_status session__adopt(struct perf_fdo *fdo, struct perf_fdo
 		fdo->nr_fileless_samples[i] += side->nr_fileless_samples[i];
 	fdo->lacks_kernel_map |= side->lacks_kernel_map;
 
-	if (err)
+	if (err) {
 		fdo->step = STEP_OVER;
-	else
-		session__prefetch(fdo);
-	return session__report(fdo, err);
+		return session__report(fdo, err);
+	}
+	session__prefetch(fdo);
+	session__save_if_due(fdo);
+	return PERF_FDO_OK;
 }
 
 /* Plain samples of mixed events are a finding only while there have been no stacks. */
@@ -174,7 +176,7 @@ static bool session__only_counts(const struct perf_fdo *fdo)
 {
 	return session__counts(fdo) && !fdo->stream.path && !fdo->folded_path &&
 		!fdo->profile_options.context && !fdo->detects_context &&
-		!fdo->selection.is_narrow && !fdo->saver.is_scheduled && !fdo->feed;
+		!fdo->selection.is_narrow && !fdo->saver.schedule.interval_ms && !fdo->feed;
 }
 
 enum perf_fdo_status perf_fdo__read_files(struct perf_fdo *fdo, const char *const *paths, size_t nr)
