@@ -2,21 +2,43 @@
 #include "counts/counts.h"
 
 #define MIN_SLOT_BITS 14
-
 #define SLOTS_PER_TRACE 2
 #define PREFETCH_DISTANCE ((size_t)8)
+
+/* A slot has an index plus one, and above it some of the hash, which spares most looks at others.
+ */
+#define INDEX_MASK ((u32)(2 * MAX_TRACES - 1))
 
 /* A list that has held more gives its memory back. */
 #define MAX_IDLE_LIST 4096
 
-static inline size_t first_slot(const struct trace *trace, unsigned int bits)
+/* A cache is emptied in the order of hash_trace(), so by that hash its traces would pile up here.
+ */
+static inline u64 trace__hash(const struct trace *trace)
 {
-	return hash_trace(trace->from, trace->to, trace->marked_end) >> (64 - bits);
+	u64 hash = hash_trace(trace->from, trace->to, trace->marked_end);
+
+	return (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
+}
+
+static inline size_t first_slot(u64 hash, unsigned int bits)
+{
+	return hash >> (64 - bits);
 }
 
 static inline size_t next_slot(size_t slot, unsigned int bits)
 {
 	return (slot + 1) & (BIT(bits) - 1);
+}
+
+static inline u32 slot__of(u64 hash, size_t index)
+{
+	return (hash & ~INDEX_MASK) | (index + 1);
+}
+
+static inline struct trace *counts__trace_in(const struct counts *counts, u32 slot)
+{
+	return &counts->traces.at[(slot & INDEX_MASK) - 1];
 }
 
 static int counts__rehash(struct counts *counts, unsigned int bits)
@@ -26,11 +48,12 @@ static int counts__rehash(struct counts *counts, unsigned int bits)
 	if (!slots)
 		return -ENOMEM;
 	for (size_t i = 0; i < counts->traces.nr; i++) {
-		size_t slot = first_slot(&counts->traces.at[i], bits);
+		u64 hash = trace__hash(&counts->traces.at[i]);
+		size_t at = first_slot(hash, bits);
 
-		while (slots[slot])
-			slot = next_slot(slot, bits);
-		slots[slot] = i + 1;
+		while (slots[at])
+			at = next_slot(at, bits);
+		slots[at] = slot__of(hash, i);
 	}
 	free(counts->slots);
 	counts->slots = slots;
@@ -45,17 +68,18 @@ static bool trace__is(const struct trace *a, const struct trace *b)
 
 int counts__add_trace(struct counts *counts, const struct trace *more)
 {
-	size_t nr = counts->traces.nr, slot;
+	size_t nr = counts->traces.nr, at;
+	u64 hash = trace__hash(more);
 
-	if (unlikely((nr + 1) * SLOTS_PER_TRACE > BIT(counts->slot_bits)) &&
+	if (unlikely(nr < MAX_TRACES && (nr + 1) * SLOTS_PER_TRACE > BIT(counts->slot_bits)) &&
 	    counts__rehash(counts, max(counts->slot_bits + 1, MIN_SLOT_BITS)))
 		return -ENOMEM;
 
-	for (slot = first_slot(more, counts->slot_bits); counts->slots[slot];
-	     slot = next_slot(slot, counts->slot_bits)) {
-		struct trace *trace = &counts->traces.at[counts->slots[slot] - 1];
+	for (at = first_slot(hash, counts->slot_bits); counts->slots[at];
+	     at = next_slot(at, counts->slot_bits)) {
+		struct trace *trace = counts__trace_in(counts, counts->slots[at]);
 
-		if (trace__is(trace, more)) {
+		if (!((counts->slots[at] ^ hash) & ~INDEX_MASK) && trace__is(trace, more)) {
 			trace->count += more->count;
 			trace->mispredicts += more->mispredicts;
 			return 0;
@@ -69,19 +93,23 @@ int counts__add_trace(struct counts *counts, const struct trace *more)
 	if (vec__reserve(&counts->traces, 1))
 		return -ENOMEM;
 	counts->traces.at[counts->traces.nr++] = *more;
-	counts->slots[slot] = counts->traces.nr;
+	counts->slots[at] = slot__of(hash, nr);
 	return 0;
 }
 
-/* For two traces further on in a list: the slot of the last, and what that of the other holds. */
-static void counts__prefetch(const struct counts *counts, const struct trace *list)
+static inline const u32 *counts__first_slot(const struct counts *counts, const struct trace *trace)
 {
-	u32 held = counts->slots[first_slot(&list[PREFETCH_DISTANCE], counts->slot_bits)];
+	return &counts->slots[first_slot(trace__hash(trace), counts->slot_bits)];
+}
 
-	__builtin_prefetch(
-		&counts->slots[first_slot(&list[2 * PREFETCH_DISTANCE], counts->slot_bits)]);
-	if (held)
-		__builtin_prefetch(&counts->traces.at[held - 1]);
+/* For two traces further on in a list: the slot of the last, and what that of the other holds. */
+static __always_inline void counts__prefetch(const struct counts *counts, const struct trace *list)
+{
+	u32 slot = *counts__first_slot(counts, &list[PREFETCH_DISTANCE]);
+
+	__builtin_prefetch(counts__first_slot(counts, &list[2 * PREFETCH_DISTANCE]));
+	if (slot)
+		__builtin_prefetch(counts__trace_in(counts, slot));
 }
 
 int counts__take(struct counts *counts, trace_list *traces)

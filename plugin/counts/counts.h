@@ -21,7 +21,7 @@ typedef vec(struct trace) trace_list;
 
 struct counts {
 	trace_list traces; /* in an order that nothing may depend on */
-	u32 *slots; /* an open hash table of indexes plus one */
+	u32 *slots; /* an open hash table */
 	unsigned int slot_bits;
 	u64 nr_fileless[FIRST_BINARY]; /* branches into what is no binary, once tallied */
 	bool is_plain; /* likewise: there are no branches, so plain samples stand in for them */

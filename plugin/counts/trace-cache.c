@@ -6,6 +6,9 @@
 #define MIN_BITS 13
 #define GROWTH_BITS 2
 
+/* In a larger cache most new traces are cold, or have been in it before. */
+#define MAX_ANNOUNCING_BITS 17
+
 /* Three fields in one word take one addition. */
 #define MISPREDICTS_SHIFT 32
 #define APPROVED BIT(63)
@@ -122,7 +125,9 @@ static noinline struct cached_trace *trace_cache__findnew(struct trace_cache *ca
 
 	if (slot->from == VACANT) {
 		*slot = (struct cached_trace){ entry->from, entry->to, entry->marked_end };
-		out->at[out->nr++] = (struct trace){ entry->from, entry->to, entry->marked_end };
+		if (cache->bits <= MAX_ANNOUNCING_BITS)
+			out->at[out->nr++] =
+				(struct trace){ entry->from, entry->to, entry->marked_end };
 		cache->nr++;
 	}
 	return slot;

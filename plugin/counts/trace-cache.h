@@ -20,7 +20,7 @@ struct trace_cache {
 };
 
 /*
- * Adds to @out what has left the cache, and each trace that is new to it with a count of 0.
+ * Adds to @out what has left the cache, and with a count of 0 its first traces, for prefetch.h.
  * Returns 1 if all @entries have been approved, else 0 or -ENOMEM.
  */
 int trace_cache__add(struct trace_cache *cache, const struct stack_entry *entries, size_t nr,

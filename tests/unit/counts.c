@@ -111,4 +111,17 @@ TEST_F(counting, approval_holds_for_those_traces_alone_and_counts_nothing)
 	EXPECT_EQ(4, find(&self->counts, 10, 20, 30).mispredicts);
 }
 
+TEST_F(counting, past_the_limit_only_known_traces_count)
+{
+	static struct diag diag;
+
+	self->counts.diag = &diag;
+	ASSERT_EQ(0, counts__add_sample(&self->counts, 10));
+	self->counts.traces.nr = MAX_TRACES;
+	EXPECT_EQ(0, counts__add_sample(&self->counts, 10));
+	EXPECT_EQ(2, self->counts.traces.at->count);
+	EXPECT_EQ(-E2BIG, counts__add_sample(&self->counts, 11));
+	EXPECT_NE(NULL, strstr(diag.error, "more than 67108864 distinct traces"));
+}
+
 TEST_HARNESS_MAIN
