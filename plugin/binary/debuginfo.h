@@ -21,11 +21,11 @@ void debuginfo__delete(struct debuginfo *debuginfo);
 /* The function that holds @address, or NULL. */
 struct function *debuginfo__function_at(struct debuginfo *debuginfo, u64 address);
 
-/* The source file of the unit that holds @address, as the compiler was given it; or NULL. */
-const char *debuginfo__unit_name(struct debuginfo *debuginfo, u64 address);
-
 /* The same, but it does not count as asking. */
 struct function *debuginfo__peek(struct debuginfo *debuginfo, u64 address);
+
+/* The source file of the unit that holds @address, as the compiler was given it; or NULL. */
+const char *debuginfo__unit_name(struct debuginfo *debuginfo, u64 address);
 
 /* Whether a function has been asked for in the unit that holds @address. */
 bool debuginfo__has_asked(const struct debuginfo *debuginfo, u64 address);

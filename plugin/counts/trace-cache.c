@@ -6,6 +6,9 @@
 #define MIN_BITS 13
 #define GROWTH_BITS 2
 
+/* Below this the TLB copes, and in a virtual machine a fresh huge page can take milliseconds. */
+#define MIN_HUGE_BITS 19
+
 /* In a larger cache most new traces are cold, or have been in it before. */
 #define MAX_ANNOUNCING_BITS 17
 
@@ -73,8 +76,8 @@ static int trace_cache__restart(struct trace_cache *cache)
 		     -1, 0);
 	if (slots == MAP_FAILED)
 		return -ENOMEM;
-	/* Accesses are all over it, and with small pages many would miss the TLB. */
-	madvise(slots, size_of_slots(bits), MADV_HUGEPAGE);
+	if (bits >= MIN_HUGE_BITS)
+		madvise(slots, size_of_slots(bits), MADV_HUGEPAGE);
 	cache->slots = memset(slots, 0xff, size_of_slots(bits));
 	cache->bits = bits;
 	return 0;
