@@ -236,8 +236,7 @@ PERF_FDO_API enum perf_fdo_status perf_fdo__start(struct perf_fdo *fdo);
 PERF_FDO_API enum perf_fdo_status perf_fdo__read(struct perf_fdo *fdo, int fd, const char *name);
 PERF_FDO_API enum perf_fdo_status perf_fdo__read_file(struct perf_fdo *fdo, const char *path);
 
-/* Comes to the same as reading each in turn, but several are read at once where that is possible.
- */
+/* The same as reading each in turn, but several are read at once where that is possible. */
 PERF_FDO_API enum perf_fdo_status perf_fdo__read_files(struct perf_fdo *fdo,
 						       const char *const *paths, size_t nr);
 
