@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The entries of a branch stack. Their flags are read by number, as libperf's headers may be old.
- */
+/* A branch stack's entries. Their flags are read by number, as libperf's headers may be old. */
 #ifndef PERF_FDO_GLUE_BRANCH_H
 #define PERF_FDO_GLUE_BRANCH_H
 

@@ -17,8 +17,7 @@ struct input {
 	u64 magic; /* what input__peek() saw */
 	size_t magic_size;
 
-	/* If set, this makes up the bytes of a perf pipe, and returns as input__read_some() does.
-	 */
+	/* If set, it makes up a perf pipe's bytes, and returns as input__read_some() does. */
 	ssize_t (*pull)(void *ctx, void *buf, size_t size);
 	void *pull_ctx;
 

@@ -36,8 +36,7 @@ struct synth {
 /* @synth must be zeroed. */
 void synth__begin(struct synth *synth);
 
-/* Lets all samples name their CPU, one of @nr; 0 if that is not known. Before any event or record.
- */
+/* Before any event or record: lets all samples name their CPU, one of @nr (0 if unknown). */
 void synth__use_cpus(struct synth *synth, u32 nr);
 
 /*

@@ -10,8 +10,7 @@
 
 #include "binary/binaries.h"
 
-/* Looks for a symbol table if @image has none. Finding none is no failure. Reads a kernel's tables.
- */
+/* Looks for a symbol table if @image has none, and need not find one. Reads a kernel's tables. */
 int image__find_symbols(struct image *image);
 
 /* Looks for DWARF if @image has none, and for the file that dwz has moved a part of it to. */

@@ -5,15 +5,13 @@
 #define SLOTS_PER_TRACE 2
 #define PREFETCH_DISTANCE ((size_t)8)
 
-/* A slot has an index plus one, and above it some of the hash, which spares most looks at others.
- */
+/* A slot has an index plus one, and above it some of the hash, to tell most others at once. */
 #define INDEX_MASK ((u32)(2 * MAX_TRACES - 1))
 
 /* A list that has held more gives its memory back. */
 #define MAX_IDLE_LIST 4096
 
-/* A cache is emptied in the order of hash_trace(), so by that hash its traces would pile up here.
- */
+/* A cache is emptied in the order of hash_trace(), so by that its traces would pile up here. */
 static inline u64 trace__hash(const struct trace *trace)
 {
 	u64 hash = hash_trace(trace->from, trace->to, trace->marked_end);

@@ -146,8 +146,7 @@ static int unwinder__add(struct unwinder *u, const struct context_run *run)
 	return run->count ? contexts__add(&u->counts->contexts, run, u->counts->diag) : 0;
 }
 
-/* Where the range of @entry ends, if it is sound. @newer is the branch after it, as it was fused.
- */
+/* Where the range of @entry ends, if it is sound. @newer is the next branch, as it was fused. */
 static u64 unwinder__range_end(struct unwinder *u, const struct stack_entry *entry, u64 recorded,
 			       const struct context_run *newer)
 {

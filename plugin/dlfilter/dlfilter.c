@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* dlfilter-fdo.so: perf script reads and selects the samples, and a session gets them from there.
- */
+/* dlfilter-fdo.so: perf script reads and selects the samples, and hands them to a session. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -9,8 +9,7 @@ int kernel_maps__add(struct kernel_maps *maps, const struct sideband *change,
 	struct map map = { change->start, change->start + change->len, .file = file };
 	size_t at;
 
-	/* Old versions of perf give the kernel's mapping no start, but its anchor is always there.
-	 */
+	/* An old perf gives the kernel's mapping no start, but its anchor is always there. */
 	if (sideband__maps_kernel(change) && is_kernel_address(change->pgoff))
 		map.start = change->pgoff;
 	if (sideband__maps_kernel(change) && ends_with(change->name, "_stext"))

@@ -123,8 +123,7 @@ __avx512 bool stack__resolve_avx512(struct stack *stack, const struct sample *sa
 		for (size_t lane = 0; open; lane = __builtin_ctz(open | BIT(NR_LANES))) {
 			u64 from = branches[i + lane].from;
 
-			/* To come back from a call, all vectors would have to be saved each time.
-			 */
+			/* Refilling here would make each round save all vectors. */
 			cached = resolver__slot(resolver, from);
 			if (unlikely(resolver__misses(resolver, cached, from)))
 				return stack__resolve_one_by_one(stack, sample, resolver);

@@ -168,8 +168,7 @@ int hwpmc_maps__map_in(struct hwpmc_maps *maps, u32 pid, u64 time, u64 start, co
 	struct hwpmc_file *file;
 	int err;
 
-	/* The kernel and its modules pass as Linux's modules do, which end where the next starts.
-	 */
+	/* The kernel and its modules pass as Linux's modules, which end where the next starts. */
 	if (pid == NO_PID)
 		return hwpmc_maps__add(maps,
 				       (struct sideband){ time, .kind = SIDEBAND_KERNEL_MAP,

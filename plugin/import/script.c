@@ -39,8 +39,7 @@ struct script {
 	vec(struct import_event) described; /* by header lines */
 	u32 nr_cpus; /* or 0 */
 
-	/* What the changes mean depends on the fields of the samples, so they wait for the first.
-	 */
+	/* What the changes mean depends on the samples' fields, so they wait for the first. */
 	struct timeline held;
 	bool has_layout;
 	struct tasks tasks;

@@ -26,8 +26,7 @@ struct group {
 	struct live_events events;
 	struct trial trial;
 
-	/* If it does not count: smaller groups that do, how they ran together, and what fits none.
-	 */
+	/* If it does not count: smaller groups that do, how they ran, and what fits none. */
 	struct live_events split;
 	struct trial split_trial;
 	vec(struct left_out) left_out;

@@ -10,8 +10,7 @@ static void note_namesakes(struct llvm_builder *b, const struct function *functi
 	const struct routine *routine = code__find_routine(code, function->pieces.at->start);
 	const struct symbol *symbol = routine ? routine->symbol : NULL;
 
-	/* A kernel has many, mostly copies of one inline function, and kbuild no way to name them.
-	 */
+	/* A kernel has many, mostly copies of an inline function, and kbuild cannot name them. */
 	if (!symbol || llvm_hides(function->name) || code->image->kind != KIND_USER)
 		return;
 	for (const struct symbol *kin = symbol->first_kin; kin; kin = kin->next_kin) {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How the counts of a profile are spread, from which compilers take their bounds of hot and cold.
- */
+/* How a profile's counts are spread, from which compilers take their bounds of hot and cold. */
 #ifndef PERF_FDO_PROFILE_SUMMARY_H
 #define PERF_FDO_PROFILE_SUMMARY_H
 

@@ -62,8 +62,7 @@ TEST(own_entries)
 		SKIP(return, "built without -g");
 }
 
-/* An entry with one attribute, and then entries of one byte, some of which are part of its value.
- */
+/* An entry with one attribute, then entries of one byte, some of which are part of its value. */
 static long nr_met_after(u64 code, u64 form, const char *value, size_t size)
 {
 	const u8 header[] = { 0, 0, 0, 0, 5, 0, DW_UT_compile, 8, 0, 0, 0, 0, 2 };
