@@ -85,12 +85,9 @@ static inline u64 cursor__uint(struct cursor *c, size_t size)
 
 static inline u8 cursor__u8(struct cursor *c)
 {
-	if (unlikely(!c->left)) {
-		cursor__fail(c);
-		return 0;
-	}
-	c->left--;
-	return *c->pos++;
+	const u8 *byte = cursor__take(c, sizeof(*byte));
+
+	return likely(byte) ? *byte : 0;
 }
 
 #define cursor__u16(c) ((u16)cursor__uint(c, sizeof(u16)))
